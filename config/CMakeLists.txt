@@ -1,0 +1,1 @@
+mcpd_library(config mcpd_base)

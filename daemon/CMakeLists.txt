@@ -1,0 +1,1 @@
+mcpd_library(daemon mcpd_http)

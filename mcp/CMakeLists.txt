@@ -1,0 +1,1 @@
+mcpd_library(mcp mcpd_config)

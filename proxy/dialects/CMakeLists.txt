@@ -1,0 +1,1 @@
+mcpd_library(dialects mcpd_loop)

@@ -1,0 +1,1 @@
+mcpd_library(http mcpd_dialects)

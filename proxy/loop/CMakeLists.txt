@@ -1,0 +1,1 @@
+mcpd_library(loop mcpd_ollama mcpd_tools)

@@ -1,0 +1,1 @@
+mcpd_library(ollama mcpd_config)

@@ -1,0 +1,1 @@
+mcpd_library(tools mcpd_mcp)

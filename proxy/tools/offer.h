@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "proxy/tools/search.h"
+#include "proxy/tools/toolbox.h"
+
+namespace mcpd::tools {
+
+// What a name that the model used stands for.
+struct Target {
+  enum class Kind { unknown, server_tool, client_tool, load_tools, read_more };
+
+  Kind kind = Kind::unknown;
+  std::string name;                     // as declared; for `unknown`, as written
+  const Tool* tool = nullptr;           // for `server_tool`
+  const json::value* schema = nullptr;  // governs the arguments; null for `unknown`
+};
+
+// What a chat was last offered, so that its next turn can begin with the same bytes. Opaque.
+using Selection = json::object;
+
+// The tools of one turn: the client's, and those of ours that fit. The same inputs give the same
+// bytes, and what is offered changes only when it must.
+class Offer {
+ public:
+  struct Options {
+    std::string scope;
+    bool without_approval = false;  // leave out the tools that always ask
+    json::array client_tools;
+    Selection previous;
+  };
+
+  Offer(std::shared_ptr<const Toolbox> toolbox, Options options);
+
+  // Whether the scope leaves any tool of ours.
+  bool has_candidates() const;
+  // Whether they are too many to send whole.
+  bool needs_ranking(int64_t tokens) const;
+  // For the turn's question. Call before `fit` if `needs_ranking`.
+  void set_ranking(const Ranking& ranking);
+
+  // Keeps our share (declarations, index and instructions) within `tokens`. May be called again
+  // with less or more; the index gives way before the tools, and with too little none is left.
+  void fit(int64_t tokens);
+  // Marks a tool as in use, so that it is the last to go, in this turn and the next.
+  void use(const Tool& tool);
+  // Declares the tool that pages through a cut result, from now on.
+  void add_read_more();
+
+  // For a call of load_tools: the query to rank first, if it has one.
+  std::string query_of(const json::object& arguments) const;
+  // Runs that call within the tokens last given to `fit`, and returns its result.
+  std::string load(const json::object& arguments, const Ranking& ranking);
+
+  // Elements of Ollama's `tools`, serialised: the client's first. Valid until the offer changes.
+  std::vector<std::string_view> declarations() const;
+  // The declaration of one tool that `resolve` found, offered in full or not.
+  std::string declaration(const Target& target) const;
+  // The servers' instructions and the index, for the system text. Often empty.
+  std::string notes() const;
+
+  int64_t client_tokens() const;
+  // Our share as it stands, and what it would be without the index.
+  int64_t tokens() const;
+  int64_t tokens_without_index() const;
+  // How many of ours are declared in full, load_tools and read_more aside.
+  size_t size() const;
+  Selection selection() const;
+
+  // Finds any tool in scope, declared or not. Forgives case, punctuation and a server prefix where
+  // that is unambiguous. A client's tool keeps its name, and one of ours that clashes is renamed.
+  Target resolve(std::string_view name) const;
+  // The result of a call to an unknown name: says what can be called.
+  std::string explain_unknown(std::string_view name) const;
+
+ private:
+};
+
+}  // namespace mcpd::tools
