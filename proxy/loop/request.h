@@ -27,6 +27,10 @@ struct ChatRequest {
   bool stream = true;
   // False if the client would be surprised by thinking that the model did not produce.
   bool accepts_thinking = true;
+  // True if `think` is to be left out, rather than refused, for a model that cannot think.
+  bool thinking_is_optional = false;
+  // True if the client ends after this reply, and so could not answer a question.
+  bool one_shot = false;
 };
 
 // Who asks, from the HTTP request.
