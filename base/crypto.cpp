@@ -31,6 +31,11 @@ std::string to_base64(std::string_view bytes) {
   return encoded;
 }
 
+bool same_secret(std::string_view secret, std::string_view guess) {
+  const std::string a = sha256(secret);
+  return CRYPTO_memcmp(a.data(), sha256(guess).data(), a.size()) == 0;
+}
+
 std::string random_id(size_t length) {
   static constexpr std::string_view alphabet = "0123456789abcdefghjkmnpqrstvwxyz";
   thread_local std::random_device source("/dev/urandom");

@@ -30,7 +30,7 @@ std::string write_head(Request& request, const Url& url) {
   }
   std::string head = fmt::format("{} {} HTTP/1.1\r\n", request.method, request.target);
   append_fields(head, headers);
-  return head;
+  return head += "\r\n";
 }
 
 // Returns false if the peer takes no more. It may have answered already, so reading decides.
@@ -47,11 +47,17 @@ Task<bool> try_write(Task<> write) {
 Task<> upload(Connection& connection, std::string_view head, const Request& request) {
   const bool chunked = request.headers.contains("Transfer-Encoding");
   bool open = true;
+  std::string chunk;
   for (bool last = false; open && !last; head = {}) {
-    const std::string_view pieces[] = {head, co_await request.body_source()};
-    last = pieces[1].empty();
-    open = co_await try_write(chunked ? write_chunk(*connection.stream, head, pieces[1], last)
-                                      : connection.stream->write(pieces));
+    std::string_view piece = co_await request.body_source();
+    last = piece.empty();
+    if (chunked) {
+      chunk.clear();
+      append_chunk(chunk, piece);
+      piece = last ? last_chunk : chunk;
+    }
+    const std::string_view pieces[] = {head, piece};
+    open = co_await try_write(connection.stream->write(pieces));
   }
   connection.request_sent = open;
   co_await forever();

@@ -1,6 +1,7 @@
 #include "base/http_message.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -50,15 +51,13 @@ void append_fields(std::string& out, const Headers& headers) {
     }
     out.append(name).append(": ").append(value).append("\r\n");
   }
-  out += "\r\n";
 }
 
-Task<> write_chunk(Stream& stream, std::string_view before, std::string_view data, bool last) {
-  const std::string size = data.empty() ? "" : fmt::format("{:x}\r\n", data.size());
-  std::string_view after = last ? "\r\n0\r\n\r\n" : "\r\n";
-  if (data.empty()) after.remove_prefix(2);
-  const std::string_view pieces[] = {before, size, data, after};
-  co_await stream.write(pieces);
+void append_chunk(std::string& out, std::string_view data) {
+  if (data.empty()) return;
+  char size[16];
+  out.append(size, std::to_chars(size, std::end(size), data.size(), 16).ptr);
+  out.append("\r\n").append(data).append("\r\n");
 }
 
 }  // namespace mcpd::http

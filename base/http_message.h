@@ -49,12 +49,11 @@ struct ResponseHead {
 bool is_token(std::string_view name);
 bool is_field_value(std::string_view value);
 
-// Appends the fields and the blank line after them. Throws Error for a field that would not stay
-// one field.
+// Appends a line for each field. Throws Error for a field that would not stay one field.
 void append_fields(std::string& out, const Headers& headers);
 
-// Sends `data` as one piece of a chunked body, after `before` (such as the head) and followed by
-// the body's end if `last`.
-Task<> write_chunk(Stream& stream, std::string_view before, std::string_view data, bool last);
+// Appends `data`, unless it is empty, as one piece of a chunked body.
+void append_chunk(std::string& out, std::string_view data);
+inline constexpr std::string_view last_chunk = "0\r\n\r\n";
 
 }  // namespace mcpd::http

@@ -5,10 +5,15 @@
 #include <boost/beast/http/parser.hpp>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace mcpd::http {
 
 namespace beast = boost::beast::http;
+
+std::string_view reason_phrase(int status) {
+  return beast::obsolete_reason(beast::int_to_status(status));
+}
 
 // Hides whether Beast's parser is for requests or responses.
 class Reader::Parser {
@@ -21,6 +26,7 @@ class Reader::Parser {
   virtual bool done() const = 0;
   virtual bool keep_alive() const = 0;
   virtual std::optional<uint64_t> content_length() const = 0;
+  virtual std::string_view target() const = 0;
 };
 
 template <bool is_request>
@@ -71,6 +77,11 @@ class Reader::BeastParser final : public Parser {
     return length ? std::optional(*length) : std::nullopt;
   }
 
+  std::string_view target() const override {
+    if constexpr (is_request) return head().target();
+    return {};
+  }
+
  private:
   beast::parser<is_request, beast::buffer_body> parser_;
 };
@@ -92,6 +103,8 @@ Task<bool> Reader::read_ahead() {
 
 Task<bool> Reader::read_head() {
   for (bool started = false;;) {
+    // Some clients follow a body with a line break.
+    while (!started && has_unread() && (input_[begin_] == '\r' || input_[begin_] == '\n')) ++begin_;
     if (has_unread()) {
       started = true;
       begin_ += parser_->put({input_.data() + begin_, end_ - begin_}, body_);
@@ -108,6 +121,10 @@ Task<std::optional<RequestHead>> Reader::read_request() {
   const auto& parser = *owned;
   parser_ = std::move(owned);
   if (!co_await read_head()) co_return std::nullopt;
+  if (parser.head().count(beast::field::transfer_encoding) > 0 &&
+      !equal_ignoring_case(parser.head()[beast::field::transfer_encoding], "chunked")) {
+    throw Error("invalid HTTP: the only Transfer-Encoding understood is chunked");
+  }
   co_return RequestHead{.method = parser.head().method_string(),
                         .target = parser.head().target(),
                         .headers = parser.headers(),
@@ -157,5 +174,7 @@ bool Reader::done() const { return parser_->done(); }
 bool Reader::keep_alive() const { return parser_->keep_alive(); }
 
 std::optional<uint64_t> Reader::content_length() const { return parser_->content_length(); }
+
+std::string_view Reader::target() const { return parser_ ? parser_->target() : ""; }
 
 }  // namespace mcpd::http

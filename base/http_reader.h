@@ -9,6 +9,9 @@ namespace mcpd::http {
 
 inline constexpr size_t max_head_bytes = 64 * 1024;
 
+// "Not Found" for 404.
+std::string_view reason_phrase(int status);
+
 // Reads the HTTP/1 messages of one connection, one after another, in bounded memory.
 // Bad or cut-off input throws Error, and input past a limit LimitError.
 class Reader {
@@ -33,6 +36,8 @@ class Reader {
   bool done() const;
   bool keep_alive() const;
   std::optional<uint64_t> content_length() const;
+  // A request's target, if it got that far, even if the rest of its head was refused.
+  std::string_view target() const;
 
   // Whether bytes beyond what was parsed have arrived.
   bool has_unread() const { return begin_ < end_; }

@@ -37,8 +37,8 @@ class Server {
   Task<> stop(Clock::duration grace);
 
  private:
-  struct Listener;
-  std::unique_ptr<Listener> listener_;
+  class Router;
+  std::unique_ptr<Router> router_;
 };
 
 }  // namespace mcpd::proxy
