@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -116,8 +117,12 @@ struct Config {
   std::vector<std::pair<std::string, Chat>> models;
   // The enabled ones, by name.
   std::vector<Server> servers;
-  // The config file and its imports, present or not: what to watch for changes.
+  // The config file and its imports, present or not.
   std::vector<std::filesystem::path> files;
+  // The names in every ${VAR}, set or not.
+  std::set<std::string> variables;
+  // What looks wrong but stops nothing, such as a missing import.
+  std::vector<std::string> warnings;
 
   const Chat& chat_for(std::string_view model) const;
 };
