@@ -73,22 +73,24 @@ std::string_view without_port(std::string_view host) {
   return host.substr(0, host.find(':'));
 }
 
-// A web page can point a name of its own at us (DNS rebinding), and is then same-origin and comes
-// from an allowed address. So without keys, Host must be a name that no stranger controls. Ollama
-// checks this only on loopback; off it we also take any address, and names such as a container's.
-bool allows_host(const config::Config& config, const Site& site, const std::string& host) {
-  if (!config.api_keys.empty()) return true;
-  const std::string_view name = without_port(host);
+// Ollama checks only on loopback. Off it we also take any address, and names such as a container's.
+bool is_local_host(const Site& site, std::string_view name) {
   boost::system::error_code not_an_address;
   const ip::address address = ip::make_address(name, not_an_address);
-  const bool is_local =
-      not_an_address ? name.empty() || name == "localhost" || name == site.hostname ||
-                           name.ends_with(".localhost") || name.ends_with(".local") ||
-                           name.ends_with(".internal") || (!site.on_loopback && !name.contains('.'))
-                     : !site.on_loopback || is_loopback(address) || address.is_unspecified() ||
-                           is_private(address) || std::ranges::contains(site.addresses, address);
-  return is_local || lists_origin(config, "http://" + host) ||
-         lists_origin(config, "https://" + host);
+  if (not_an_address) {
+    return name == "localhost" || name == site.hostname || name.ends_with(".localhost") ||
+           name.ends_with(".local") || name.ends_with(".internal") ||
+           (!site.on_loopback && !name.contains('.'));
+  }
+  return !site.on_loopback || is_loopback(address) || address.is_unspecified() ||
+         is_private(address) || std::ranges::contains(site.addresses, address);
+}
+
+// A web page can point a name of its own at us (DNS rebinding), and is then same-origin and comes
+// from an allowed address. So without keys, Host must be a name that no stranger controls.
+bool allows_host(const config::Config& config, const Site& site, const std::string& host) {
+  return !config.api_keys.empty() || host.empty() || is_local_host(site, without_port(host)) ||
+         lists_origin(config, "http://" + host) || lists_origin(config, "https://" + host);
 }
 
 void check_origin(const config::Config& config, const http::RequestHead& request,

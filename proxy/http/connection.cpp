@@ -190,14 +190,15 @@ Task<> Connection::close() {
   on_silence_ = nullptr;
   release_body();
   server_.detach();
-  boost::system::error_code ignored;
-  if (reply_.ends_by_closing() && !reply_.ended()) {
-    // Only a reset tells such a client that the body is not whole.
-    std::ignore = stream_.socket().set_option(tcp::socket::linger(true, 0), ignored);
-  }
   // Wakes the watcher without the cost of cancelling it.
   shutdown(stream_.socket().native_handle(), SHUT_RD);
   co_await watcher_.join();
+  if (reply_.ends_by_closing() && !reply_.ended()) {
+    // Only a reset tells such a client that the body is not whole.
+    boost::system::error_code ignored;
+    std::ignore = stream_.socket().set_option(tcp::socket::linger(true, 0), ignored);
+    std::ignore = stream_.socket().close(ignored);
+  }
 }
 
 }  // namespace mcpd::proxy
