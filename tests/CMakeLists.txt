@@ -3,6 +3,8 @@ find_package(rapidcheck CONFIG REQUIRED)
 
 add_library(mcpd_test_support STATIC support/run.cpp)
 target_link_libraries(mcpd_test_support PUBLIC mcpd_base GTest::gmock_main rapidcheck)
+# RapidCheck uses std::aligned_storage, which C++23 deprecates.
+target_compile_options(mcpd_test_support PUBLIC -Wno-deprecated-declarations)
 target_precompile_headers(mcpd_test_support PRIVATE ${mcpd_precompiled_headers} <gmock/gmock.h>)
 
 # One program per source folder: tests/proxy/loop/*_test.cpp becomes loop_tests.
