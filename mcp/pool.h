@@ -38,7 +38,8 @@ class Pool {
  public:
   // `self` is this program, which also serves as the watcher that outlives a SIGKILL.
   // What lazy servers offer is remembered under `state_folder`.
-  Pool(Executor executor, std::filesystem::path self, std::filesystem::path state_folder);
+  Pool(Executor executor, std::filesystem::path self, std::filesystem::path state_folder,
+       OnInput on_input = {});
   ~Pool();
 
   // Starts, restarts and stops what differs from before, in the background. Calls that are under

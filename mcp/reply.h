@@ -33,4 +33,8 @@ struct Progress {
 
 using OnProgress = std::function<void(const Progress&)>;
 
+// Gets a server's question (`message`, `requestedSchema`), and returns the filled-in form, or
+// nothing to decline. Where none is given, every question is declined.
+using OnInput = std::function<std::optional<json::object>(const json::object& question)>;
+
 }  // namespace mcpd::mcp
