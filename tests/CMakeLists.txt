@@ -19,3 +19,7 @@ foreach(folder base config mcp proxy/ollama proxy/tools proxy/loop proxy/dialect
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1729")
   endif()
 endforeach()
+
+add_executable(conformance_driver conformance/driver.cpp)
+target_link_libraries(conformance_driver PRIVATE mcpd_mcp mcpd_test_support)
+target_precompile_headers(conformance_driver REUSE_FROM mcpd_test_support)
