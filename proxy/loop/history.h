@@ -13,7 +13,7 @@ struct TurnReport {
   struct Span {
     std::string server;  // empty for the model's time
     std::string tool;
-    std::string outcome;  // of a call: "done", "error", "timeout", "lost" or "unavailable"
+    std::string outcome;  // of a call: done, error, timeout, lost, unavailable or cancelled
     std::chrono::microseconds start{};  // since the turn began
     std::chrono::microseconds duration{};
   };

@@ -13,6 +13,8 @@
 
 namespace mcpd::loop {
 
+struct Services;
+
 // Serves chat turns, and keeps what they share.
 class Loop {
  public:
@@ -39,8 +41,7 @@ class Loop {
   std::string storage_problem() const;
 
  private:
-  struct Shared;
-  std::unique_ptr<Shared> shared_;
+  std::unique_ptr<Services> services_;
 };
 
 // Wipes the stored conversations, whether or not a daemon is using them. Throws Error.

@@ -31,6 +31,11 @@ struct ChatRequest {
   bool thinking_is_optional = false;
   // True if the client ends after this reply, and so could not answer a question.
   bool one_shot = false;
+
+  bool has_format() const {
+    const JsonView format = JsonView(fields)["format"];
+    return format && format.value() != "";
+  }
 };
 
 // Who asks, from the HTTP request.

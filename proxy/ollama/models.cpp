@@ -66,7 +66,10 @@ Models::Known Models::read_show(JsonView show) {
   };
   const JsonView info = show["model_info"];
   Known known{
-      .model = {.tools = can("tools"), .vision = can("vision"), .system = show["system"].string()},
+      .model = {.tools = can("tools"),
+                .vision = can("vision"),
+                .thinking = can("thinking"),
+                .system = show["system"].string()},
       .trained_context = info[info["general.architecture"].string() + ".context_length"].integer(),
       .own_context = modelfile_context(show["parameters"].text()),
       .remote = static_cast<bool>(show["remote_host"])};

@@ -11,6 +11,7 @@ namespace mcpd::ollama {
 struct Model {
   bool tools = false;
   bool vision = false;
+  bool thinking = false;
   std::string system;    // the Modelfile's SYSTEM
   std::string preamble;  // the text of its MESSAGEs, which Ollama puts before every chat
   // What Ollama will really use for the request, not what the model was trained with.

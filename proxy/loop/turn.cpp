@@ -1,0 +1,330 @@
+#include "proxy/loop/turn.h"
+
+#include "base/text.h"
+#include "proxy/loop/activity.h"
+
+namespace mcpd::loop {
+namespace {
+
+using Aim = RoundStyle::Aim;
+using Step = Call::Step;
+
+// A status that no SDK retries.
+constexpr int failed_dependency = 424;
+
+constexpr std::string_view answer_now =
+    "\n\nNo more tools can be used in this turn. Answer the user now, with what you have.";
+
+tools::Offer::Options offer_options(Turn::Setup& setup) {
+  const auto& question = setup.recalled.question;
+  return {.scope = setup.caller.tool_scope,
+          .without_approval = setup.request.has_format(),
+          .client_tools = setup.request.tools,
+          .previous = question ? question->record.selection : setup.recalled.selection};
+}
+
+bool is_overflow(const Failure& failure) {
+  return failure.message.contains("exceeds the") && failure.message.contains("context");
+}
+
+// Ollama's parsers each have their own words, and none has a code.
+bool is_parser_error(const Failure& failure) {
+  static constexpr std::string_view signs[] = {
+      "pars",          "tool", "syntax error", "invalid character", "unexpected end of json",
+      "unexpected eof"};
+  const std::string message = to_lower(failure.message);
+  return failure.status == 500 && !failure.upstream_body.empty() &&
+         std::ranges::any_of(signs, [&](auto sign) { return message.contains(sign); });
+}
+
+auto with_step(Step step) {
+  return [step](const Call& call) { return call.step == step; };
+}
+
+}  // namespace
+
+Turn::Turn(Setup setup, Narrator& narrator)
+    : setup_(std::move(setup)),
+      narrator_(narrator),
+      offer_(setup_.toolbox, offer_options(setup_)),
+      transcript_(std::move(setup_.recalled.messages), setup_.model.system),
+      budget_(setup_.model, JsonView(setup_.request.fields)["options"]["num_predict"].integer(),
+              transcript_, offer_,
+              [this](std::string text, int64_t tokens) {
+                return setup_.shelf.cut(std::move(text), tokens, setup_.owner);
+              }),
+      prompt_(setup_.request, setup_.chat, transcript_, offer_),
+      referee_(offer_, std::move(setup_.recalled.servers), std::move(setup_.recalled.granted),
+               setup_.caller.can_answer && !setup_.request.one_shot && !prompt_.has_format()),
+      always_prompt_mode_(setup_.chat.tool_mode == config::ToolMode::automatic
+                              ? !setup_.model.tools
+                              : setup_.chat.tool_mode == config::ToolMode::prompt),
+      style_{.prompt_mode = always_prompt_mode_} {}
+
+Action Turn::start() {
+  const bool has_tools = offer_.has_candidates() || !setup_.request.tools.empty();
+  if (prompt_.has_format()) style_.aim = has_tools ? Aim::draft : Aim::formatted_answer;
+  for (const Call& call : setup_.recalled.passed_over) setup_.on_not_run(call);
+  if (setup_.recalled.answer != approval::Answer::other) return resume();
+
+  const ToolChoice& choice = setup_.request.tool_choice;
+  if (!choice.name.empty() && offer_.resolve(choice.name).kind == tools::Target::Kind::unknown) {
+    return Failure{400, fmt::format("tool_choice names an unknown tool: {}", choice.name)};
+  }
+  if (choice.kind == ToolChoice::Kind::required && has_tools) style_.aim = Aim::demanded_call;
+  return ask_model();
+}
+
+Action Turn::resume() {
+  auto& question = setup_.recalled.question;
+  if (!question) {
+    return explain("That question is no longer on record, so nothing runs now. Please ask again.");
+  }
+  reference_ = question->reference;
+  for (json::value& message : question->record.messages) {
+    transcript_.add(std::move(message.get_object()));
+  }
+  calls_ = referee_.judge_answer(*question, setup_.recalled.answer, *setup_.toolbox,
+                                 tools::Scope(setup_.caller.tool_scope));
+  budget_.set_instructions(prompt_.instruction_tokens(style_));
+  offer_.fit(budget_.tool_share());
+  ranked_ = true;  // the question's selection stands
+  return advance_calls();
+}
+
+Action Turn::ask_model(bool unload_first) {
+  budget_.set_instructions(prompt_.instruction_tokens(style_));
+  if (!ranked_ && offer_.needs_ranking(budget_.tool_share())) {
+    return RankTools{transcript_.question()};
+  }
+  budget_.fit();
+  const bool has_tools = !offer_.declarations().empty() || !setup_.request.tool_choice.name.empty();
+  if (offer_.has_candidates() && offer_.tokens() == 0 && !std::exchange(reported_no_room_, true)) {
+    narrator_.report_later(activity::no_room(setup_.model.context));
+  }
+  if (!has_tools) style_.aim = prompt_.has_format() ? Aim::formatted_answer : Aim::answer;
+
+  std::optional<tools::CallScanner> scanner;
+  if (has_tools && style_.aim != Aim::formatted_answer) {
+    scanner.emplace([this](std::string_view name) {
+      return offer_.resolve(name).kind != tools::Target::Kind::unknown;
+    });
+  }
+  narrator_.begin_round();
+  round_.emplace(style_.is_seen() ? &narrator_ : nullptr, std::move(scanner));
+  return AskModel{prompt_.body(style_, budget_.is_strict()), unload_first};
+}
+
+Action Turn::on_ranking(const tools::Ranking& ranking) {
+  const auto loading = std::ranges::find_if(calls_, with_step(Step::load_tools));
+  if (loading == calls_.end()) {
+    ranked_ = true;
+    offer_.set_ranking(ranking);
+    return ask_model();
+  }
+  loading->result.text = offer_.load(loading->arguments, ranking);
+  loading->step = Step::nothing;
+  return advance_calls();
+}
+
+std::optional<Action> Turn::on_chunk(const ollama::Chunk& chunk) {
+  narrator_.release_reports();
+  if (!round_->take(chunk)) return std::nullopt;
+  if (!chunk.is_last()) {
+    totals_.add_stopped_round(round_->chunks());
+    return end_round();
+  }
+  totals_.add_round(chunk.object());
+  if (chunk["_debug_info"]) return end();
+  prompt_tokens_ = chunk["prompt_eval_count"].integer();
+  if (const auto ratio = budget_.correct(prompt_tokens_)) token_ratio_ = ratio;
+  return end_round();
+}
+
+Action Turn::on_failure(Failure failure) {
+  if (budget_.is_strict() && round_->chunks() == 0 && is_overflow(failure)) {
+    budget_.assume_denser();
+    return ask_model();
+  }
+  if (is_parser_error(failure) && !retried_ && !style_.prompt_mode && offer_.tokens() > 0) {
+    return retry_in_prompt_mode(true);
+  }
+  round_->abandon();
+  if (effects_.empty()) return failure;
+  return Failure{failed_dependency,
+                 fmt::format("{}. These calls had already run, and a retry may run them again: {}",
+                             trim(failure.message, " ."), fmt::join(effects_, ", "))};
+}
+
+// Ollama drops a call that it cannot read. Without its parser in the way, we get to see it.
+Action Turn::retry_in_prompt_mode(bool unload_first) {
+  retried_ = true;
+  style_.prompt_mode = true;
+  return ask_model(unload_first);
+}
+
+Action Turn::end_round() {
+  auto& requests = round_->requests();
+  if (style_.aim == Aim::formatted_answer) requests.clear();
+  if (style_.wants_call()) {
+    std::erase_if(requests, [this](const Round::Request& request) {
+      return !prompt_.satisfies_choice(offer_.resolve(request.name));
+    });
+  }
+  return requests.empty() ? end_round_without_calls() : take_calls();
+}
+
+Action Turn::end_round_without_calls() {
+  switch (style_.aim) {
+    case Aim::draft:
+      style_.aim = Aim::formatted_answer;
+      return ask_model();
+    case Aim::demanded_call:
+      style_ = {.aim = Aim::forced_call, .prompt_mode = true};
+      return ask_model();
+    case Aim::forced_call:
+      return explain("The model did not make the call that the request's tool_choice requires.");
+    case Aim::answer:
+    case Aim::formatted_answer:
+      break;
+  }
+  // The client's own limits may well leave a reply empty.
+  const bool was_stopped =
+      totals_.hit_length_limit() || JsonView(setup_.request.fields)["options"]["stop"];
+  const bool is_plain = tool_rounds_ == 0 && (was_stopped || offer_.tokens() == 0);
+  if (is_plain || !trim(round_->content()).empty()) return answer(round_->content());
+  if (totals_.hit_length_limit())
+    return explain("The model reached its length limit before it answered.");
+  return retried_ ? explain("The model gave no answer.") : retry_in_prompt_mode(false);
+}
+
+Action Turn::take_calls() {
+  for (Round::Request& request : round_->requests()) {
+    calls_.push_back(referee_.judge(std::move(request)));
+  }
+  if (told_to_answer_ && !std::ranges::all_of(calls_, with_step(Step::hand_to_client))) {
+    for (Call& call : std::exchange(calls_, {})) {
+      call.refuse("too_many_rounds", "");
+      setup_.on_not_run(call);
+    }
+    return explain(fmt::format(
+        "The model kept calling tools instead of answering, and was stopped after {} rounds. "
+        "Try a narrower question.",
+        tool_rounds_));
+  }
+
+  json::array wire_calls;
+  for (const Call& call : calls_) {
+    wire_calls.push_back(call.to_wire(wire_calls.size()));
+    if (call.definition) offer_.use(*call.definition);
+  }
+  json::object message{
+      {"role", "assistant"}, {"content", round_->content()}, {"tool_calls", std::move(wire_calls)}};
+  if (!round_->thinking().empty()) message["thinking"] = round_->thinking();
+  transcript_.add(std::move(message));
+
+  // The whole round waits, since a later call may count on an earlier one.
+  return std::ranges::any_of(calls_, with_step(Step::ask)) ? ask_user() : advance_calls();
+}
+
+Action Turn::advance_calls() {
+  for (Call& call : calls_) {
+    if (call.step == Step::load_tools) {
+      std::string query = offer_.query_of(call.arguments);
+      if (!query.empty()) return RankTools{std::move(query)};
+      call.result.text = offer_.load(call.arguments, {});
+      call.step = Step::nothing;
+    } else if (call.step == Step::read_more) {
+      const int64_t tokens = budget_.page_tokens(std::ssize(calls_));
+      call.result.text = setup_.shelf.read_more(call.arguments, tokens, setup_.owner);
+      call.step = Step::nothing;
+    }
+  }
+  for (const Call& call : calls_) {
+    if (call.step == Step::nothing && !call.decision.empty()) setup_.on_not_run(call);
+  }
+  if (std::ranges::any_of(calls_, with_step(Step::run))) return RunCalls{reference_};
+  return close_calls();
+}
+
+void Turn::note_started(const Call& call) {
+  referee_.note_started(call);
+  if (!call.definition || !call.definition->original->read_only) effects_.insert(call.path());
+}
+
+void Turn::note_undelivered(const Call& call) { effects_.extract(call.path()); }
+
+Action Turn::on_results() { return close_calls(); }
+
+Action Turn::close_calls() {
+  ++tool_rounds_;
+  for (const Call& call : calls_) referee_.note_result(call);
+  budget_.fit_new_results(calls_);
+  const bool has_client_calls = std::ranges::any_of(calls_, with_step(Step::hand_to_client));
+  told_to_answer_ = tool_rounds_ >= setup_.chat.max_rounds || referee_.is_stuck();
+  std::string& last_result = calls_.back().result.text;
+  if (round_ && round_->overflowed()) {
+    last_result += fmt::format("\n\nOnly the first {} calls were taken.", max_calls_per_round);
+  }
+  if (told_to_answer_ && !has_client_calls) last_result += answer_now;
+
+  json::array client_calls;
+  for (const Call& call : std::exchange(calls_, {})) {
+    if (call.step == Step::hand_to_client) {
+      client_calls.push_back(call.to_wire(client_calls.size()));
+      transcript_.add({{"role", "tool"}, {"tool_call_id", call.id}});
+    } else {
+      transcript_.add(call.to_result_message());
+    }
+  }
+  reference_.clear();
+  if (has_client_calls) {
+    End last = end();
+    narrator_.hand_over(client_calls);
+    // One round of the client's calls alone hides nothing.
+    if (last.record.messages.size() == 1 + client_calls.size()) last.record.messages.clear();
+    last.client_calls = std::move(client_calls);
+    return last;
+  }
+
+  style_ = {.prompt_mode = always_prompt_mode_};
+  if (prompt_.has_format()) style_.aim = told_to_answer_ ? Aim::formatted_answer : Aim::draft;
+  return ask_model();
+}
+
+Action Turn::ask_user() {
+  End last = end();
+  const std::string reference = approval::new_reference();
+  narrator_.close_markup();
+  narrator_.say(approval::question(calls_, reference));
+  last.finish.approval = approval::describe(calls_, reference);
+  last.question = {
+      .reference = reference, .record = std::move(last.record), .calls = std::move(calls_)};
+  return last;
+}
+
+Action Turn::answer(std::string_view text) {
+  End last = end();
+  if (!last.record.messages.empty()) {
+    last.record.messages.push_back(json::object{{"role", "assistant"}, {"content", text}});
+  }
+  return last;
+}
+
+Action Turn::explain(std::string_view text) {
+  narrator_.say(text);
+  return answer(text);
+}
+
+End Turn::end() {
+  // Advice would spoil a formatted answer; the activity lines have it too.
+  if (!prompt_.has_format()) {
+    for (const std::string& advice : referee_.advice()) narrator_.say(advice);
+  }
+  return {.finish = {.fields = totals_.fields()},
+          .record = {.messages = transcript_.added(),
+                     .selection = offer_.selection(),
+                     .servers = referee_.servers()}};
+}
+
+}  // namespace mcpd::loop

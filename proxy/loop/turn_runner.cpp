@@ -1,0 +1,250 @@
+#include "proxy/loop/turn_runner.h"
+
+#include "base/secrets.h"
+#include "base/text.h"
+#include "proxy/loop/activity.h"
+#include "proxy/loop/background.h"
+#include "proxy/loop/call_runner.h"
+#include "proxy/loop/stopwatch.h"
+#include "proxy/ollama/embed.h"
+
+namespace mcpd::loop {
+namespace {
+
+constexpr int bad_gateway = 502;
+
+// Not an Error, so that it is never taken for a failure of Ollama's.
+struct ClientGone : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+void apply_defaults(ChatRequest& request, const config::Ollama& defaults) {
+  if (request.model.empty()) request.model = defaults.model;
+  if (!defaults.num_ctx) return;
+  json::value& options = request.fields["options"];
+  if (options.is_null()) options.emplace_object();
+  if (options.is_object() && !JsonView(options)["num_ctx"]) {
+    options.get_object()["num_ctx"] = *defaults.num_ctx;
+  }
+}
+
+config::Activity activity_channel(const ChatRequest& request, config::Activity chosen) {
+  const JsonView fields = request.fields;
+  const bool usable = chosen == config::Activity::thinking
+                          ? request.accepts_thinking && fields["think"].boolean(true)
+                          : !request.has_format();
+  return usable ? chosen : config::Activity::off;
+}
+
+const std::shared_ptr<const tools::Toolbox>& empty_toolbox() {
+  static const auto toolbox =
+      std::make_shared<const tools::Toolbox>(std::make_shared<const mcp::Offerings>());
+  return toolbox;
+}
+
+Failure to_failure(const Error& error) {
+  if (const auto* refusal = dynamic_cast<const ollama::Refusal*>(&error)) {
+    return {refusal->status, refusal->what(), refusal->body};
+  }
+  return {bad_gateway, redact(error.what())};
+}
+
+}  // namespace
+
+TurnRunner::TurnRunner(Services& services, Caller caller, Sink& sink)
+    : services_(services),
+      caller_(std::move(caller)),
+      sink_(sink),
+      config_(services.config),
+      upstream_(services.upstream),
+      report_{
+          .time = std::chrono::system_clock::now(), .api = caller_.api, .outcome = "cancelled"} {
+  ++services_.history.active_turns;
+}
+
+TurnRunner::~TurnRunner() {
+  if (turn_) {
+    report_.prompt_tokens = turn_->prompt_tokens();
+    report_.tools_offered = static_cast<int64_t>(turn_->tools_offered());
+    if (const auto ratio = turn_->token_ratio()) {
+      services_.models.set_token_ratio(report_.model, *ratio);
+    }
+    if (!turn_->servers().empty()) {
+      services_.memory.keep_servers(conversation_->key_before(conversation_->messages().size()),
+                                    turn_->servers(), memory_mode_);
+    }
+  }
+  report_.model = abbreviate(valid_utf8(report_.model), 256);
+  report_.duration = std::chrono::round<std::chrono::microseconds>(Clock::now() - start_);
+  log::debug("turn of {} {} after {} ms", report_.model, report_.outcome,
+             report_.duration.count() / 1000);
+  --services_.history.active_turns;
+  services_.history.add(std::move(report_));
+}
+
+Task<> TurnRunner::run(ChatRequest request) {
+  std::optional<Action> action;
+  try {
+    action = co_await prepare(std::move(request));
+  } catch (const Error& error) {
+    action = to_failure(error);
+  }
+  while (action) {
+    action = co_await std::visit([this](auto& next) { return perform(std::move(next)); }, *action);
+  }
+  co_await sink_.flush();
+}
+
+// If Ollama will not describe the model, the chat goes to it bare, and gets its exact error.
+Task<ollama::Model> TurnRunner::look_up_model(const ChatRequest& request) {
+  try {
+    co_return co_await services_.models.lookup(*upstream_, request.model, request.fields,
+                                               caller_.upstream_headers);
+  } catch (const ollama::Refusal& refusal) {
+    log::debug("no tools for {}: {}", request.model, refusal.what());
+    narrator_->report_later(activity::unknown_model(refusal.status));
+    co_return ollama::Model{.tools = true};
+  }
+}
+
+Task<Action> TurnRunner::prepare(ChatRequest request) {
+  apply_defaults(request, config_->ollama);
+  report_.model = request.model;
+  static const config::Chat bare;
+  const config::Chat& configured = config_->chat_for(request.model);
+  is_background_ = caller_.background || is_background(request, configured);
+  const config::Chat& chat = is_background_ ? bare : configured;
+  memory_mode_ = chat.memory;
+  narrator_.emplace(sink_, activity_channel(request, chat.activity));
+
+  ollama::Model model = co_await look_up_model(request);
+  report_.context_tokens = model.context;
+  vision_ = model.vision;
+  if (request.thinking_is_optional && !model.thinking) request.fields.erase("think");
+
+  const bool no_tools = request.tool_choice.kind == ToolChoice::Kind::none;
+  if (no_tools) request.tools.clear();
+  toolbox_ = empty_toolbox();
+  if (!no_tools && !is_background_ && model.context > 0) {
+    co_await services_.pool.settle();
+    toolbox_ = services_.toolbox();
+    for (const std::string& server : services_.pool.unavailable()) {
+      if (tools::Scope(caller_.tool_scope).includes_server(server)) {
+        narrator_->report_later(activity::unavailable(server));
+      }
+    }
+  }
+
+  conversation_.emplace(std::move(request.messages), caller_);
+  Found found;
+  if (!is_background_) found = co_await services_.memory.find(wanted_for(*conversation_));
+  log::debug("turn of {} on {}: {} messages, {} replies recalled, context {}{}", request.model,
+             caller_.api, conversation_->messages().size(), found.records.size(), model.context,
+             is_background_ ? ", in the background" : "");
+
+  sink_.start(request.model);
+  turn_.emplace(Turn::Setup{.request = std::move(request),
+                            .recalled = recall(*conversation_, std::move(found)),
+                            .caller = caller_,
+                            .chat = chat,
+                            .model = std::move(model),
+                            .toolbox = toolbox_,
+                            .shelf = services_.shelf,
+                            .owner = conversation_->scope(),
+                            .on_not_run = [this](const Call& call) { note_not_run(call); }},
+                *narrator_);
+  co_return turn_->start();
+}
+
+void TurnRunner::note_not_run(const Call& call) {
+  const std::string name = call.server.empty() ? call.name : call.path();
+  log::debug("call {}: {}, not run", abbreviate(name, 256), call.decision);
+  narrator_->report_later(activity::not_run(name, call.decision));
+  services_.audit.write({caller_, report_.model, call, "not_run"}, config_->state);
+}
+
+Task<std::optional<Action>> TurnRunner::perform(AskModel action) {
+  log::debug("asking {}: {} bytes, {} of our tools", report_.model, action.body.size(),
+             turn_->tools_offered());
+  const Stopwatch watch(report_, start_);
+  try {
+    co_return co_await stream_round(std::move(action));
+  } catch (const ClientGone& gone) {
+    throw Error("{}", gone.what());
+  } catch (const Error& error) {
+    log::debug("the round failed: {}", error.what());
+    if (std::string_view(error.what()).contains("does not support")) services_.models.forget();
+    co_return turn_->on_failure(to_failure(error));
+  }
+}
+
+Task<Action> TurnRunner::stream_round(AskModel action) {
+  if (action.unload_first) {
+    co_await upstream_->ask("/api/chat", json::object{{"model", report_.model}, {"keep_alive", 0}},
+                            caller_.upstream_headers);
+  }
+  ollama::ChatStream stream(
+      co_await upstream_->post("/api/chat", action.body, caller_.upstream_headers));
+  std::string().swap(action.body);
+  while (true) {
+    co_await stream.read();
+    while (const auto chunk = stream.next()) {
+      auto next = turn_->on_chunk(*chunk);
+      if (!next) continue;
+      if (chunk->is_last()) co_await stream.drain();
+      co_return std::move(*next);
+    }
+    try {
+      co_await sink_.flush();
+    } catch (const Error& error) {
+      throw ClientGone(error.what());
+    }
+  }
+}
+
+Task<std::optional<Action>> TurnRunner::perform(RankTools action) {
+  const std::string& model = config_->ollama.embedding_model;
+  tools::Embedder embedder{model, [upstream = upstream_, model](std::vector<std::string> texts) {
+                             return ollama::embed(upstream, model, std::move(texts));
+                           }};
+  co_return turn_->on_ranking(
+      co_await services_.search.rank(toolbox_, std::move(action.query), std::move(embedder)));
+}
+
+Task<std::optional<Action>> TurnRunner::perform(RunCalls action) {
+  narrator_->release_reports();
+  CallRunner runner(
+      {services_, *turn_, *narrator_, sink_, caller_, config_->state, report_, start_, vision_},
+      std::move(action.reference));
+  co_await runner.run();
+  co_return turn_->on_results();
+}
+
+Task<std::optional<Action>> TurnRunner::perform(End action) {
+  if (action.question) {
+    co_await services_.memory.keep_question(
+        std::move(*action.question), conversation_->binding(conversation_->messages().size()),
+        memory_mode_);
+    report_.outcome = "asked";
+  } else {
+    if (!is_background_) {
+      services_.memory.keep_reply(
+          conversation_->key_of_reply(narrator_->content(), action.client_calls),
+          std::move(action.record), memory_mode_);
+    }
+    report_.outcome = action.client_calls.empty() ? "answered" : "client_calls";
+  }
+  sink_.finish(action.finish);
+  co_return std::nullopt;
+}
+
+Task<std::optional<Action>> TurnRunner::perform(Failure action) {
+  report_.outcome = "failed";
+  if (action.upstream_body.empty() || action.status >= 500) {
+    log::warn("a chat failed: {}", action.message);
+  }
+  sink_.fail(action);
+  co_return std::nullopt;
+}
+
+}  // namespace mcpd::loop
