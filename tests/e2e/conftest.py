@@ -3,6 +3,7 @@ import contextlib
 import pytest
 
 from harness.daemon import Daemon
+from harness.pool import Pool, obey
 from harness.real_ollama import RealOllama
 from harness.scripted_ollama import Recorder, ScriptedOllama
 
@@ -56,3 +57,17 @@ def notes(tmp_path):
     folder.mkdir()
     (folder / "note.txt").write_text("The door code is 4711.")
     return folder
+
+
+@pytest.fixture
+def start_pool(start_daemon, scripted):
+    """start_pool(config, NAME...): a daemon whose model obeys, once the named servers are ready."""
+    scripted.script = obey
+
+    def start(config, *ready, **options):
+        pool = Pool(start_daemon(scripted, config, **options))
+        for name in ready:
+            pool.until(name, "ready")
+        return pool
+
+    return start

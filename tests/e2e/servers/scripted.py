@@ -2,6 +2,7 @@
 
 Each tool below says what it does. With --log, every start and every message received (calls and
 cancellations among them) is appended to a file as one line of JSON, with the process id as "pid".
+SIGUSR1 makes it write half a line, which spoils the next message.
 """
 
 import argparse
@@ -251,6 +252,7 @@ def main():
     if options.stubborn:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         subprocess.Popen(["sleep", "300"])
+    signal.signal(signal.SIGUSR1, lambda *_: os.write(1, b'\xff{"jsonrpc": "2.0", "id'))
     server = Server(options)
     if options.start_after:
         server.wait_for_file(options.start_after)
