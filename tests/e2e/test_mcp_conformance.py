@@ -14,7 +14,7 @@ from harness.processes import BUILD
 SCENARIOS = [
     ("2025-11-25", "initialize", 1),
     ("2025-11-25", "tools_call", 2),
-    ("2025-11-25", "elicitation-sep1034-client-defaults", 6),
+    ("2025-11-25", "elicitation-sep1034-client-defaults", 5),
     ("2025-11-25", "sse-retry", 3),
     ("2026-07-28", "tools_call", 2),
     ("2026-07-28", "request-metadata", 6),
