@@ -66,7 +66,8 @@ Models::Known Models::read_show(JsonView show) {
   };
   const JsonView info = show["model_info"];
   Known known{
-      .model = {.tools = can("tools"),
+      .model = {.chats = can("completion"),
+                .tools = can("tools"),
                 .vision = can("vision"),
                 .thinking = can("thinking"),
                 .system = show["system"].string()},
@@ -114,6 +115,20 @@ Task<Model> Models::lookup(Upstream& upstream, std::string name, const json::obj
 
   if (known_.size() >= max_known) known_.clear();
   co_return known_.insert_or_assign(key, std::move(known)).first->second.model;
+}
+
+Task<Model> Models::peek(Upstream& upstream, std::string name, int64_t num_ctx) {
+  Known known = read_show(co_await upstream.ask("/api/show", json::object{{"model", name}}));
+  int64_t context = num_ctx > 0 ? num_ctx : known.own_context;
+  if (context <= 0 && known.remote) context = known.trained_context;
+  if (context <= 0) {
+    const json::value running = co_await upstream.ask("/api/ps");
+    context =
+        find_listed(running, full_name(name))["context_length"].integer(smallest_default_context);
+  }
+  known.model.context =
+      known.trained_context > 0 ? std::min(context, known.trained_context) : context;
+  co_return known.model;
 }
 
 void Models::set_token_ratio(std::string_view name, double ratio) {

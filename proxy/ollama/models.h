@@ -9,6 +9,7 @@ namespace mcpd::ollama {
 
 // What a turn needs to know of its model.
 struct Model {
+  bool chats = true;  // an embedding model does not
   bool tools = false;
   bool vision = false;
   bool thinking = false;
@@ -27,6 +28,10 @@ class Models {
   // applies, the model is loaded to learn it. Throws Refusal for an unknown model.
   Task<Model> lookup(Upstream& upstream, std::string name, const json::object& fields = {},
                      http::Headers headers = {});
+
+  // Loads nothing. Unless the model is loaded anyway, `context` is then the least that Ollama's
+  // default can be.
+  static Task<Model> peek(Upstream& upstream, std::string name, int64_t num_ctx);
 
   void set_token_ratio(std::string_view name, double ratio);
   void forget() { known_.clear(); }
