@@ -30,6 +30,7 @@ class Loader {
   // Of the files as the last `load` found them, whether or not it succeeded.
   std::string loaded_version() const;
 
+  const Flags& flags() const { return flags_; }
   const std::filesystem::path& file() const { return file_; }
   const Environment& environment() const { return environment_; }
   const std::filesystem::path& self() const { return self_; }

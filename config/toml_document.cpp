@@ -1,8 +1,8 @@
 #include <boost/nowide/utf/convert.hpp>
-#include <toml++/toml.h>
 
 #include "base/text.h"
 #include "config/document.h"
+#include "config/toml_library.h"
 
 namespace mcpd::config {
 namespace {
@@ -56,7 +56,17 @@ std::string without_value(std::string_view description) {
   return std::string(description.substr(0, description.find(", saw ")));
 }
 
-std::string explain(const toml::parse_error& error, std::string_view line) {
+bool is_complete(std::string_view text) {
+  try {
+    std::ignore = toml::parse(text);
+    return true;
+  } catch (const toml::parse_error&) {
+    return false;
+  }
+}
+
+// `line` is the part of `text` where the error is.
+std::string explain(const toml::parse_error& error, std::string_view text, std::string_view line) {
   const size_t separator = line.find_first_of("=:[#");
   const char mark = separator == std::string_view::npos ? ' ' : line[separator];
   if (trim(line) == "---" || (mark == ':' && error.description().contains("expected '='"))) {
@@ -64,7 +74,8 @@ std::string explain(const toml::parse_error& error, std::string_view line) {
            "[servers.NAME] above each server's keys";
   }
   const std::string reason = without_value(error.description());
-  if (mark != '=') return reason;
+  // Inside a list, what stands before an "=" is no key.
+  if (mark != '=' || !is_complete({text.data(), line.data()})) return reason;
   const bool is_bare = trim(line.substr(separator + 1)).find_first_of("\"'[{") != 0;
   return fmt::format("{}: {}{}", trim(line.substr(0, separator)), reason,
                      is_bare ? " (text needs \"straight quotes\")" : "");
@@ -78,7 +89,7 @@ Result<Node> parse_toml_document(std::string_view text) {
     return convert(toml::parse(text), "", lines);
   } catch (const toml::parse_error& error) {
     const size_t line = std::clamp<size_t>(error.source().begin.line, 1, lines.size());
-    return problem("{}: {}", line, explain(error, lines[line - 1]));
+    return problem("{}: {}", line, explain(error, text, lines[line - 1]));
   }
 }
 
