@@ -1,12 +1,11 @@
-#include "daemon/serve.h"
-
 #include <boost/asio/signal_set.hpp>
 
 #include "config/address.h"
+#include "daemon/commands.h"
 #include "daemon/daemon.h"
 #include "daemon/service_manager.h"
 
-namespace mcpd {
+namespace mcpd::commands {
 namespace {
 
 using namespace std::chrono_literals;
@@ -70,4 +69,4 @@ Task<int> serve(config::Loader loader) {
   co_return 0;
 }
 
-}  // namespace mcpd
+}  // namespace mcpd::commands

@@ -71,15 +71,15 @@ json::object status_json(Daemon& daemon) {
           {"config_warnings", shown_list(loop.config()->warnings)},
           {"storage_error", shown(loop.storage_problem())},
           {"connections", daemon.connections()},
-          {"servers", servers_json(daemon.pool(), *loop.toolbox())},
+          {"servers", servers_json(daemon.pool().status(), *loop.toolbox())},
           {"turns", turns_json(loop.history())}};
 }
 
-json::array servers_json(const mcp::Pool& pool, const tools::Toolbox& toolbox) {
+json::array servers_json(std::span<const mcp::Status> statuses, const tools::Toolbox& toolbox) {
   std::map<std::string_view, int64_t> tool_counts;
   for (const auto& tool : toolbox.tools()) ++tool_counts[tool.server->name];
   json::array servers;
-  for (const mcp::Status& server : pool.status()) {
+  for (const mcp::Status& server : statuses) {
     servers.push_back(json::object{{"name", server.name},
                                    {"state", mcp::to_string(server.state)},
                                    {"reason", shown(server.reason)},

@@ -10,7 +10,7 @@ namespace mcpd {
 class Daemon;
 
 json::object status_json(Daemon& daemon);
-json::array servers_json(const mcp::Pool& pool, const tools::Toolbox& toolbox);
+json::array servers_json(std::span<const mcp::Status> statuses, const tools::Toolbox& toolbox);
 json::object tools_json(const tools::Toolbox& toolbox);
 
 }  // namespace mcpd

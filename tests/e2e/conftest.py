@@ -6,6 +6,7 @@ from harness.daemon import Daemon
 from harness.pool import Pool, obey
 from harness.real_ollama import RealOllama
 from harness.scripted_ollama import Recorder, ScriptedOllama
+from harness.user import User
 
 
 @pytest.fixture(scope="session")
@@ -71,3 +72,8 @@ def start_pool(start_daemon, scripted):
         return pool
 
     return start
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path.resolve() / "home")

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/async.h"
+#include "config/loader.h"
+
+// The subcommands. Each prints its result and returns the exit code, or throws Error.
+namespace mcpd::commands {
+
+inline constexpr int failed = 1;
+inline constexpr int usage_error = 2;
+inline constexpr int not_running = 3;
+
+enum class Format { text, json };
+
+// Runs the daemon until SIGTERM or SIGINT, reloading on SIGHUP and when a config file changes.
+Task<int> serve(config::Loader loader);
+
+Task<int> status(config::Loader loader, Format format);
+Task<int> list_tools(config::Loader loader, Format format);
+Task<int> doctor(config::Loader loader, Format format);
+
+// For scripts/run: the daemon's address and Ollama's, on one line.
+int addresses(config::Loader loader);
+
+struct Call {
+  std::string tool;                    // SERVER/TOOL
+  std::vector<std::string> arguments;  // one JSON object, or NAME=VALUE pairs
+};
+Task<int> call(config::Loader loader, Call call, Format format);
+
+// Without `import_all`, asks about each file that it finds if there is a terminal to ask on.
+int init(const config::Loader& loader, bool import_all, Format format);
+
+int forget(const config::Environment& environment);
+
+struct Service {
+#ifdef __APPLE__
+  std::string manager = "launchd";
+#else
+  std::string manager = "systemd";
+#endif
+  bool files_only = false;
+};
+int install_service(config::Loader loader, const Service& service);
+int uninstall_service(const config::Environment& environment, const Service& service);
+
+}  // namespace mcpd::commands

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+
+// What the commands print.
+namespace mcpd::terminal {
+
+enum class Colour { none, red, green, yellow, dim, bold };
+
+// Text that is safe to show, with escapes for the colour if standard output is a terminal.
+std::string paint(Colour colour, std::string_view text);
+
+// "1 tool", "2 tools".
+std::string count(int64_t number, std::string_view noun);
+
+struct Cell {
+  std::string text;
+  Colour colour = Colour::none;
+};
+
+using Row = std::vector<Cell>;
+
+// In aligned columns.
+void print_table(const std::vector<Row>& rows);
+void print_json(const json::value& value);
+// On standard error, without secrets.
+void complain(std::string_view message);
+
+}  // namespace mcpd::terminal
