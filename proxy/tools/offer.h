@@ -3,20 +3,11 @@
 #include <memory>
 #include <string>
 
+#include "proxy/tools/plan.h"
+#include "proxy/tools/roster.h"
 #include "proxy/tools/search.h"
-#include "proxy/tools/toolbox.h"
 
 namespace mcpd::tools {
-
-// What a name that the model used stands for.
-struct Target {
-  enum class Kind { unknown, server_tool, client_tool, load_tools, read_more };
-
-  Kind kind = Kind::unknown;
-  std::string name;                     // as declared; for `unknown`, as written
-  const Tool* tool = nullptr;           // for `server_tool`
-  const json::value* schema = nullptr;  // governs the arguments; null for `unknown`
-};
 
 // What a chat was last offered, so that its next turn can begin with the same bytes. Opaque.
 using Selection = json::object;
@@ -48,6 +39,8 @@ class Offer {
   void use(const Tool& tool);
   // Declares the tool that pages through a cut result, from now on.
   void add_read_more();
+  // Its name, for the Shelf's notices: "read_more" unless the client has a tool of that name.
+  const std::string& read_more_name() const { return roster_.read_more().name; }
 
   // For a call of load_tools: the query to rank first, if it has one.
   std::string query_of(const json::object& arguments) const;
@@ -72,10 +65,28 @@ class Offer {
   // Finds any tool in scope, declared or not. Forgives case, punctuation and a server prefix where
   // that is unambiguous. A client's tool keeps its name, and one of ours that clashes is renamed.
   Target resolve(std::string_view name) const;
+  // For CallScanner.
+  bool has_name_starting(std::string_view prefix) const {
+    return roster_.has_name_starting(prefix);
+  }
   // The result of a call to an unknown name: says what can be called.
   std::string explain_unknown(std::string_view name) const;
 
  private:
+  void arrange();
+  bool is_declared(const Tool& tool) const;
+  bool declares_read_more() const;
+  Tools candidates_among(const Tools& tools) const;
+  Tools tools_named(JsonView names) const;
+  Tools tools_of_server(std::string_view name) const;
+  std::string names_of(const Tools& tools) const;
+
+  Roster roster_;
+  Wishes wishes_;
+  std::optional<Plan> plan_;
+  bool read_more_ = false;
+  int64_t limit_ = 0;
+  Layout layout_;
 };
 
 }  // namespace mcpd::tools

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <deque>
 #include <string>
 
 #include "base/json.h"
 #include "mcp/reply.h"
+#include "proxy/tools/names.h"
 
 namespace mcpd::tools {
 
@@ -24,13 +26,29 @@ class Shelf {
  public:
   // Returns `text` if it is within `tokens`. Otherwise returns its start and a notice that says how
   // to go on, within `tokens` unless the notice alone is longer. Text that `cut` or `read_more`
-  // returned may be cut again, and its notice still leads to the rest of the original.
-  std::string cut(std::string text, int64_t tokens, std::string_view owner);
+  // returned may be cut again, and its notice still leads to the rest of the original. `tool` is
+  // what the notice tells the model to call.
+  std::string cut(std::string text, int64_t tokens, std::string_view owner,
+                  std::string_view tool = read_more_name);
 
   // The result of a call of read_more, within `tokens`.
-  std::string read_more(const json::object& arguments, int64_t tokens, std::string_view owner);
+  std::string read_more(const json::object& arguments, int64_t tokens, std::string_view owner,
+                        std::string_view tool = read_more_name);
 
  private:
+  struct Entry {
+    std::string id;
+    std::string owner;
+    std::string text;
+  };
+
+  static std::string page(const Entry& entry, size_t offset, int64_t tokens, std::string_view tool);
+  const Entry* find(std::string_view id, std::string_view owner) const;
+  // The entry that `text` is a page of, and where in it the page starts.
+  std::pair<const Entry*, size_t> source_of(std::string_view text, std::string_view owner) const;
+  const Entry& store(std::string text, std::string_view owner);
+
+  std::deque<Entry> entries_;  // oldest first
 };
 
 }  // namespace mcpd::tools

@@ -27,6 +27,14 @@ class Search {
   Task<Ranking> rank(std::shared_ptr<const Toolbox> toolbox, std::string query, Embedder embedder);
 
  private:
+  class Ranker;
+
+  Task<> embed(std::shared_ptr<const Toolbox> toolbox, std::string query, Embedder embedder,
+               std::vector<float>& meaning);
+
+  Worker& worker_;
+  std::shared_ptr<Ranker> ranker_;  // used only on the worker
+  bool warned_ = false;
 };
 
 }  // namespace mcpd::tools

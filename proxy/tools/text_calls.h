@@ -4,14 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "base/json.h"
+#include "proxy/tools/call_formats.h"
+#include "proxy/tools/quoting.h"
 
 namespace mcpd::tools {
-
-struct TextCall {
-  std::string name;        // as written
-  json::object arguments;  // not yet conformed to the schema
-};
 
 // Cuts calls that are written as text out of one streamed reply. It holds back only what could
 // still become a call, in bounded memory and linear time, and its output does not depend on how
@@ -24,8 +20,9 @@ class CallScanner {
   };
 
   // Unmarked JSON is a call only if `is_tool` knows its name. A call inside call markers is
-  // returned whatever its name, so that the model can be told.
-  explicit CallScanner(std::function<bool(std::string_view)> is_tool);
+  // returned whatever its name, so that the model can be told. `begins_tool` is as in KnownNames.
+  explicit CallScanner(std::function<bool(std::string_view)> is_tool,
+                       std::function<bool(std::string_view)> begins_tool = {});
 
   Output feed(std::string_view piece);
   // At the end of the reply: releases or completes what was held.
@@ -38,6 +35,30 @@ class CallScanner {
   bool should_stop() const;
 
  private:
+  enum class State { start, thought, prose, after_call, stopped, given_up };
+
+  // What the text at one position turned out to be.
+  struct Step {
+    enum class Kind { text, space, thought_start, thought_end, calls, leftover, invention };
+
+    Kind kind;
+    std::vector<TextCall> calls;
+  };
+
+  // Returns how much of `text` was dealt with.
+  size_t scan(std::string_view text, bool last, Output& out);
+  size_t plain_prefix(std::string_view text);
+  Step read(Reader& reader);
+  void apply(Step step, std::string_view text, Output& out);
+  void show(std::string_view text, Output& out);
+  void release_aside(Output& out);
+
+  KnownNames names_;
+  State state_ = State::start;
+  Quoting quoting_;
+  std::string held_;
+  size_t parse_at_ = 0;
+  std::string aside_;  // prose since the last call, which is shown only if it stays short
 };
 
 }  // namespace mcpd::tools

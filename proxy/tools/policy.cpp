@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+#include "proxy/tools/names.h"
+#include "proxy/tools/toolbox.h"
+
+namespace mcpd::tools {
+namespace {
+
+// A TOML string that cannot end the Markdown code span that it is shown in.
+std::string toml_string(std::string_view text) {
+  std::string out;
+  append_json_string(out, text);
+  return replace_all(printable(out), "`", "\\u0060");
+}
+
+std::string toml_key(std::string_view name) {
+  const auto is_bare = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
+  return !name.empty() && std::ranges::all_of(name, is_bare) ? std::string(name)
+                                                             : toml_string(name);
+}
+
+std::string glob_for_only(std::string_view name) {
+  std::string glob;
+  for (const char c : name) {
+    if (std::string_view("*?[\\").contains(c)) glob += '\\';
+    glob += c;
+  }
+  return glob;
+}
+
+}  // namespace
+
+std::string_view to_string(Permission permission) {
+  switch (permission) {
+    case Permission::allowed:
+      return "allow";
+    case Permission::allowed_alone:
+      return "allow alone";
+    case Permission::ask:
+      return "ask";
+  }
+  std::unreachable();
+}
+
+std::optional<Permission> permission_for(const config::Server& server, const mcp::Tool& tool) {
+  const auto in = [&](const config::Globs& globs) { return any_glob_matches(globs, tool.name); };
+  // A glob would see only what comes before a NUL.
+  if (tool.name.contains('\0')) return std::nullopt;
+  if (!in(server.policy.only) || in(server.policy.deny)) return std::nullopt;
+  if (in(server.policy.ask)) return Permission::ask;
+  if (in(server.policy.allow)) return Permission::allowed;
+  if (!tool.read_only) return Permission::ask;
+  return tool.open_world && !server.built_in ? Permission::allowed_alone : Permission::allowed;
+}
+
+std::string how_to_allow(const Tool& tool) {
+  const config::Policy& policy = tool.server->policy;
+  const std::string& name = tool.original->name;
+
+  std::vector<std::string> allow;
+  std::ranges::transform(policy.allow, std::back_inserter(allow), toml_string);
+  if (!any_glob_matches(policy.allow, name)) allow.push_back(toml_string(glob_for_only(name)));
+  std::vector<std::string> asking;
+  for (const std::string& glob : policy.ask) {
+    if (glob_matches(glob, name)) asking.push_back(toml_string(glob));
+  }
+
+  std::string sentence =
+      fmt::format("To let it run unasked, set `allow = [{}]` under `[servers.{}]` in the config",
+                  fmt::join(allow, ", "), toml_key(tool.server->name));
+  if (asking.empty()) return sentence + '.';
+  return fmt::format("{}, and take `{}` out of `ask`, which wins over `allow`.", sentence,
+                     fmt::join(asking, ", "));
+}
+
+Scope::Scope(std::string_view text) {
+  for (const std::string_view list : split(text, ';')) {
+    auto& entries = lists_.emplace_back();
+    for (const std::string_view entry : split(list, ',')) {
+      const size_t slash = entry.find('/');
+      entries.push_back(
+          {std::string(entry.substr(0, slash)),
+           slash == std::string_view::npos ? "*" : std::string(entry.substr(slash + 1))});
+    }
+  }
+}
+
+bool Scope::includes(const Tool& tool) const {
+  return each_list_has([&](const Entry& entry) {
+    return entry.server == tool.server->name &&
+           (glob_matches(entry.glob, tool.original->name) || glob_matches(entry.glob, tool.name));
+  });
+}
+
+bool Scope::includes_server(std::string_view server) const {
+  return each_list_has([&](const Entry& entry) { return entry.server == server; });
+}
+
+}  // namespace mcpd::tools
