@@ -29,12 +29,20 @@ bool has_type(const json::value& value, std::string_view type) {
   return type_of(value) == type || (type == "number" && value.is_number());
 }
 
+bool has_any_type(const json::value& value, const std::vector<std::string_view>& types) {
+  return std::ranges::any_of(types, [&](std::string_view type) { return has_type(value, type); });
+}
+
 // 1 and 1.0 are the same value to JSON Schema.
 bool same(const json::value& a, const json::value& b) {
   if (a.is_number() && b.is_number() && (a.is_double() || b.is_double())) {
     return a.to_number<double>() == b.to_number<double>();
   }
   return a == b;
+}
+
+bool is_written_list(const json::value& value) {
+  return trim(JsonView(value).text()).starts_with('[');
 }
 
 // The value as a `type`, if that loses nothing.
@@ -50,7 +58,7 @@ std::optional<json::value> converted(const json::value& value, std::string_view 
         parsed->is_double() && std::ranges::count_if(text, is_alphanumeric) > exact_digits;
     if (!rounded) return parsed;
   }
-  const bool is_one_item = !value.is_string() || (!text.empty() && !text.starts_with('['));
+  const bool is_one_item = !value.is_string() || (!text.empty() && !is_written_list(value));
   if (type == "array" && is_one_item) return json::value(json::array(1, value));
   return std::nullopt;
 }
@@ -123,12 +131,13 @@ class Checker {
 
   Result<void> check_type(json::value& value, const Schema& schema, const Place& place) {
     auto types = schema.types();
-    const auto fits = [&](std::string_view type) { return has_type(value, type); };
-    if (types.empty() || std::ranges::any_of(types, fits)) return {};
+    if (types.empty() || has_any_type(value, types)) return {};
     if (place.repair) {
       // Almost anything converts to an array, so that is tried last.
       std::ranges::stable_partition(types, [](auto type) { return type != "array"; });
       for (const std::string_view type : types) {
+        // A recursive schema would have an item wrapped again and again.
+        if (type == "array" && place.path.ends_with(']') && !is_written_list(value)) continue;
         if (auto repaired = converted(value, type)) {
           value = std::move(*repaired);
           return {};
@@ -147,8 +156,14 @@ class Checker {
       if (check(value, schema.at(option), {place.path, place.depth + 1, false})) return {};
     }
     if (!place.repair) return problem("{} has none of the allowed forms", place.name());
+    // An object with a fault should not get by as the string that another option allows.
+    const auto is_of_type = [&](const json::value& option) {
+      return has_any_type(value, schema.at(option).types());
+    };
+    const bool keeps_type = value.is_structured() && std::ranges::any_of(options, is_of_type);
     std::vector<std::string> reasons;
     for (const json::value& option : options) {
+      if (keeps_type && !is_of_type(option)) continue;
       spend_on(value);
       json::value copy = value;
       const auto outcome = check(copy, schema.at(option), {place.path, place.depth + 1, true});

@@ -19,6 +19,7 @@ constexpr size_t max_remark = 80;
 constexpr size_t max_enum = 1500;
 constexpr int64_t max_parameter = 3000;
 constexpr int64_t node_size = 24;
+constexpr size_t max_read = 16 << 20;
 
 constexpr int max_depth = 6;
 constexpr size_t max_alternatives = 32;
@@ -100,7 +101,7 @@ void add_properties(const Schema& schema, json::object& out, const auto& lower_o
     for (const json::object* layer : source.layers()) {
       for (const auto& [name, place] : JsonView(*layer)["properties"].object()) {
         if (place == false || properties.contains(name)) continue;
-        std::optional<json::object> lowered = lower_one(name, schema.at(place));
+        std::optional<json::object> lowered = lower_one(name, place);
         if (!lowered) return;
         properties[name] = std::move(*lowered);
       }
@@ -146,9 +147,9 @@ class Lowering {
 
   void add_structure(const Schema& schema, int depth, Node& out) {
     if (!schema["properties"].object().empty()) {
-      add_properties(schema, out.structure, [&](std::string_view name, const Schema& property) {
+      add_properties(schema, out.structure, [&](std::string_view name, const json::value& place) {
         room_ -= std::ssize(name);
-        return too_long() ? std::nullopt : std::optional(node(property, depth).write());
+        return too_long() ? std::nullopt : std::optional(node(schema.at(place), depth).write());
       });
     }
     const json::array& tuple = schema[schema["prefixItems"] ? "prefixItems" : "items"].array();
@@ -166,7 +167,12 @@ class Lowering {
     std::erase_if(options, [&](const Node& option) {
       return option.types == json::array{"null"} || (option.types.empty() && !out.types.empty());
     });
-    if (!options.empty()) merge(std::move(options), out);
+    if (options.empty()) return;
+    // Showing only some of the choices would rule out the others.
+    if (too_long()) {
+      for (Node& option : options) option = {.types = std::move(option.types)};
+    }
+    merge(std::move(options), out);
   }
 
   std::vector<Node> nodes(const Schema& schema, const json::array& places, int depth) {
@@ -221,8 +227,13 @@ json::object lower_parameter(const Schema& schema) {
 
 json::object lower(const json::value& input_schema) {
   json::object out{{"type", "object"}};
-  add_properties(Schema(input_schema), out, [](std::string_view, const Schema& parameter) {
-    return std::optional(lower_parameter(parameter));
+  // Each parameter may refer to all of the document. Once that has cost too much, the rest stand
+  // alone, so that the time stays linear.
+  const size_t size = to_json(input_schema).size();
+  size_t read = 0;
+  add_properties(Schema(input_schema), out, [&](std::string_view, const json::value& place) {
+    const bool alone = (read += size) > max_read;
+    return std::optional(lower_parameter(alone ? Schema(place) : Schema(input_schema).at(place)));
   });
   return out;
 }

@@ -25,6 +25,20 @@ json::array stored_names(const Tools& tools) {
   return names;
 }
 
+// Small models also write "name" or "tools", and a list as one string.
+std::vector<std::string_view> requested_names(const json::object& arguments) {
+  std::vector<std::string_view> names;
+  for (const auto& [key, value] : arguments) {
+    if (key == "query") continue;
+    const std::span items = value.is_array() ? std::span(value.get_array()) : std::span(&value, 1);
+    for (const JsonView item : items) {
+      std::ranges::copy(split(item.text(), ','), std::back_inserter(names));
+    }
+  }
+  names.resize(std::min(names.size(), max_loaded));
+  return names;
+}
+
 void append_new(Tools& tools, const Tools& more, size_t limit) {
   for (const Tool* tool : more) {
     if (tools.size() < limit && !std::ranges::contains(tools, tool)) tools.push_back(tool);
@@ -125,10 +139,9 @@ bool Offer::is_declared(const Tool& tool) const {
 // A name that leads nowhere still says what the model is looking for.
 std::string Offer::query_of(const json::object& arguments) const {
   std::string query = JsonView(arguments)["query"].string();
-  for (const JsonView name : JsonView(arguments)["names"].array() | std::views::take(max_loaded)) {
-    if (resolve(name.text()).kind == Target::Kind::unknown &&
-        tools_of_server(name.text()).empty()) {
-      query += ' ' + name.string();
+  for (const std::string_view name : requested_names(arguments)) {
+    if (resolve(name).kind == Target::Kind::unknown && tools_of_server(name).empty()) {
+      query.append(" ").append(name);
     }
   }
   return std::string(utf8_prefix(trim(query), max_query));
@@ -148,11 +161,11 @@ Tools Offer::tools_of_server(std::string_view name) const {
 std::string Offer::load(const json::object& arguments, const Ranking& ranking) {
   Tools wanted;
   Tools siblings;
-  for (const JsonView name : JsonView(arguments)["names"].array() | std::views::take(max_loaded)) {
-    if (const Tool* tool = resolve(name.text()).tool) {
+  for (const std::string_view name : requested_names(arguments)) {
+    if (const Tool* tool = resolve(name).tool) {
       append_new(wanted, candidates_among({tool}), max_loaded);
     } else {
-      const Tools all = tools_of_server(name.text());
+      const Tools all = tools_of_server(name);
       append_new(wanted, all, std::min(wanted.size() + loaded_by_query, max_loaded));
       append_new(siblings, all, max_listed + 1);
     }

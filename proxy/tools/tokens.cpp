@@ -28,11 +28,11 @@ class Meter {
       case Kind::mark:
         return continues ? 5 : one;
       case Kind::joiner:
-        return 6;
+        return 10;
       case Kind::single:
         return one;
       case Kind::wide:
-        return c >= 0xF0 ? 3 * one : c >= 0xE0 ? 20 : c >= 0xC0 ? 12 : 0;
+        return c >= 0xF0 ? 3 * one : c >= 0xE0 ? 24 : c >= 0xC0 ? 14 : 0;
     }
     std::unreachable();
   }

@@ -128,6 +128,7 @@ TEST_F(Offering, LoadsByNameServerAndQuery) {
   const json::object by_name{{"names", json::array{"B-048", "a.a047"}}};
   EXPECT_EQ(offer.query_of(by_name), "");
   EXPECT_THAT(offer.load(by_name, {}), StartsWith("Loaded: b048, a047."));
+  EXPECT_THAT(offer.load({{"name", "b048, a047"}}, {}), StartsWith("Loaded: b048, a047."));
   EXPECT_THAT(offer.load({{"names", json::array{"b"}}}, {}), HasSubstr("Not loaded: "));
 
   const json::object by_query{{"names", json::array{"mail"}}, {"query", "send"}};

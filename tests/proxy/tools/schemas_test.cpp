@@ -74,6 +74,12 @@ TEST(Lowering, KeepsTheParametersOfAlternativesAtTheRoot) {
             R"({"type":"object","properties":{"id":{"type":"integer"},"url":{"type":"string"}}})");
 }
 
+TEST(Lowering, ShowsAllChoicesOrNone) {
+  json::array choices;
+  for (int i = 0; i < 500; ++i) choices.push_back(json::object{{"const", i}});
+  EXPECT_EQ(lowered(to_json(json::object{{"oneOf", choices}})), R"({"type":"integer"})");
+}
+
 TEST(Lowering, RecursionEndsWithAType) {
   EXPECT_EQ(lowered(R"({"$ref": "#/$defs/n"})",
                     R"({"n": {"type": "object", "properties": {"next": {"$ref": "#/$defs/n"}}}})"),
@@ -123,6 +129,14 @@ TEST(Arguments, AreNotConvertedAtALoss) {
   }
   EXPECT_THAT(conformed("1.10", R"({"type": "string"})"), HasSubstr("must be of type string"));
   EXPECT_THAT(conformed(R"("[1, 2")", R"({"type": "array"})"), HasSubstr("must be of type array"));
+}
+
+TEST(Arguments, AreNotForcedIntoAnotherAlternative) {
+  EXPECT_EQ(
+      conformed("{}", R"({"anyOf": [{"type": "string"}, {"type": "object", "required": ["id"]}]})"),
+      R"("x.id" is required)");
+  EXPECT_THAT(conformed("5", R"({"type": "array", "items": {"$ref": "#/properties/x"}})"),
+              HasSubstr("must be of type array"));
 }
 
 TEST(Arguments, ErrorsNameTheField) {

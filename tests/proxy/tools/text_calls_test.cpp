@@ -154,18 +154,24 @@ TEST(TextCalls, SeveralCallsInOneReply) {
 TEST(TextCalls, QuotedAndUnfinishedCallsAreText) {
   for (
       const std::string& text : std::vector<std::string>{
-          "The file says:\n> " + add_call, "It reads \"" + add_call + "\".",
-          "It reads “" + add_call + "”.", "It reads '" + add_call + "'.",
-          "Use ``" + add_call + "`` for that.", "Like so:\n\n    first\n    " + add_call,
-"Like so:\n~~~\n" + add_call + "\n~~~",
+          "The file says:\n> " + add_call,
+          "It reads \"" + add_call + "\".",
+          "It reads “" + add_call + "”.",
+          "It reads '" + add_call + "'.",
+          "Use ``" + add_call + "`` for that.",
+          "Like so:\n\n    first\n    " + add_call,
+          "Like so:\n~~~\n" + add_call + "\n~~~",
           "Like so:\n````md\n```tool_code\nadd(a=1, b=2)\n```\n" + add_call + "\n````",
           "```\n" + add_call + "\n```\nis how it looks.",
           "<think>I could write " + add_call + "</think>No need.",
-          add_json + " is how a call looks.", R"({"name": "add"})", "[]",
+          add_json + " is how a call looks.",
+          R"({"name": "add"})",
+          "[]",
           "[add](https://example.org)",
           R"(<tool_call>{"name": "add", "arguments": {"a": 1, "b": 2)",
           R"(<tool_call>{"name": "write_file", "arguments": {"content": "<function=list_tags></function>)",
-          "<function=add><parameter=a>1</parameter>", "```tool_code\nprint(\"hello\")\n```",
+          "<function=add><parameter=a>1</parameter>",
+          "```tool_code\nprint(\"hello\")\n```",
           "<tools>\n"
           R"({"name": "add", "description": "Adds.", "parameters": {}})"
           "\n</tools>",
