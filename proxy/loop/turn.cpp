@@ -51,7 +51,8 @@ Turn::Turn(Setup setup, Narrator& narrator)
       budget_(setup_.model, JsonView(setup_.request.fields)["options"]["num_predict"].integer(),
               transcript_, offer_,
               [this](std::string text, int64_t tokens) {
-                return setup_.shelf.cut(std::move(text), tokens, setup_.owner);
+                return setup_.shelf.cut(std::move(text), tokens, setup_.owner,
+                                        offer_.read_more_name());
               }),
       prompt_(setup_.request, setup_.chat, transcript_, offer_),
       referee_(offer_, std::move(setup_.recalled.servers), std::move(setup_.recalled.granted),
@@ -106,9 +107,11 @@ Action Turn::ask_model(bool unload_first) {
 
   std::optional<tools::CallScanner> scanner;
   if (has_tools && style_.aim != Aim::formatted_answer) {
-    scanner.emplace([this](std::string_view name) {
-      return offer_.resolve(name).kind != tools::Target::Kind::unknown;
-    });
+    scanner.emplace(
+        [this](std::string_view name) {
+          return offer_.resolve(name).kind != tools::Target::Kind::unknown;
+        },
+        [this](std::string_view prefix) { return offer_.has_name_starting(prefix); });
   }
   narrator_.begin_round();
   round_.emplace(style_.is_seen() ? &narrator_ : nullptr, std::move(scanner));
@@ -236,7 +239,8 @@ Action Turn::advance_calls() {
       call.step = Step::nothing;
     } else if (call.step == Step::read_more) {
       const int64_t tokens = budget_.page_tokens(std::ssize(calls_));
-      call.result.text = setup_.shelf.read_more(call.arguments, tokens, setup_.owner);
+      call.result.text =
+          setup_.shelf.read_more(call.arguments, tokens, setup_.owner, offer_.read_more_name());
       call.step = Step::nothing;
     }
   }
