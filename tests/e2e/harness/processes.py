@@ -5,6 +5,8 @@ import socket
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("MCPD_BUILD", ROOT / "build/debug"))
 
@@ -27,3 +29,10 @@ def wait_for(condition, what, seconds=60):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def peak_memory_mib(pid):
+    status = Path(f"/proc/{pid}/status")
+    if not status.exists():
+        pytest.skip("needs Linux's /proc")
+    return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1024
