@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view tool_list = R"({"tools": [{
   "name": "get_time",
   "description": "Get the current date, time and day of the week.",
-  "inputSchema": {"type": "object", "properties": {"timezone": {
+  "inputSchema": {"type": "object", "additionalProperties": false, "properties": {"timezone": {
     "type": "string",
     "description": "IANA name such as Asia/Tokyo. Leave out for the user's local time."}}},
   "annotations": {"readOnlyHint": true, "openWorldHint": false}}]})";
