@@ -13,11 +13,6 @@ namespace {
 
 constexpr int bad_gateway = 502;
 
-// Not an Error, so that it is never taken for a failure of Ollama's.
-struct ClientGone : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 void apply_defaults(ChatRequest& request, const config::Ollama& defaults) {
   if (request.model.empty()) request.model = defaults.model;
   if (!defaults.num_ctx) return;
@@ -167,39 +162,32 @@ Task<std::optional<Action>> TurnRunner::perform(AskModel action) {
   log::debug("asking {}: {} bytes, {} of our tools", report_.model, action.body.size(),
              turn_->tools_offered());
   const Stopwatch watch(report_, start_);
-  try {
-    co_return co_await stream_round(std::move(action));
-  } catch (const ClientGone& gone) {
-    throw Error("{}", gone.what());
-  } catch (const Error& error) {
-    log::debug("the round failed: {}", error.what());
-    if (std::string_view(error.what()).contains("does not support")) services_.models.forget();
-    co_return turn_->on_failure(to_failure(error));
+  std::optional<ollama::ChatStream> stream;
+  while (true) {
+    try {
+      if (!stream) stream.emplace(co_await send(std::exchange(action, {})));
+      co_await stream->read();
+      while (const auto chunk = stream->next()) {
+        auto next = turn_->on_chunk(*chunk);
+        if (!next) continue;
+        if (chunk->is_last()) co_await stream->drain();
+        co_return next;
+      }
+    } catch (const Error& error) {
+      log::debug("the round failed: {}", error.what());
+      if (std::string_view(error.what()).contains("does not support")) services_.models.forget();
+      co_return turn_->on_failure(to_failure(error));
+    }
+    co_await sink_.flush();
   }
 }
 
-Task<Action> TurnRunner::stream_round(AskModel action) {
+Task<http::Response> TurnRunner::send(AskModel action) {
   if (action.unload_first) {
     co_await upstream_->ask("/api/chat", json::object{{"model", report_.model}, {"keep_alive", 0}},
                             caller_.upstream_headers);
   }
-  ollama::ChatStream stream(
-      co_await upstream_->post("/api/chat", action.body, caller_.upstream_headers));
-  std::string().swap(action.body);
-  while (true) {
-    co_await stream.read();
-    while (const auto chunk = stream.next()) {
-      auto next = turn_->on_chunk(*chunk);
-      if (!next) continue;
-      if (chunk->is_last()) co_await stream.drain();
-      co_return std::move(*next);
-    }
-    try {
-      co_await sink_.flush();
-    } catch (const Error& error) {
-      throw ClientGone(error.what());
-    }
-  }
+  co_return co_await upstream_->post("/api/chat", action.body, caller_.upstream_headers);
 }
 
 Task<std::optional<Action>> TurnRunner::perform(RankTools action) {

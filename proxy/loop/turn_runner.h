@@ -27,7 +27,7 @@ class TurnRunner {
   Task<std::optional<Action>> perform(RunCalls action);
   Task<std::optional<Action>> perform(End action);
   Task<std::optional<Action>> perform(Failure action);
-  Task<Action> stream_round(AskModel action);
+  Task<http::Response> send(AskModel action);
 
   Services& services_;
   const Caller caller_;

@@ -9,11 +9,11 @@
 namespace mcpd::tools {
 namespace {
 
-// A TOML string that cannot end the Markdown code span that it is shown in.
+// A TOML string that cannot end the Markdown code span that it is shown in, or pass for a tag.
 std::string toml_string(std::string_view text) {
   std::string out;
   append_json_string(out, text);
-  return replace_all(printable(out), "`", "\\u0060");
+  return replace_all(replace_all(printable(out), "`", "\\u0060"), "<", "\\u003c");
 }
 
 std::string toml_key(std::string_view name) {

@@ -22,7 +22,7 @@ from harness.scripted_ollama import calls, done, text
 
 def test_the_first_run_calls_the_clock(start_daemon, ollama, recorder):
     daemon = start_daemon(recorder)
-    model = ollama.model({"@time": call("get_time", zone="Asia/Tokyo")})
+    model = ollama.model({"@time": call("get_time", timezone="Asia/Tokyo")})
     chunks = streamed(daemon, [user("@time")], model)
 
     assert joined(chunks) == "It is sunny in Paris."
@@ -119,7 +119,7 @@ def test_a_model_without_tools_gets_them_by_prompt(start_daemon, ollama, recorde
 
 
 def test_a_call_that_ollama_drops_is_recovered(start_daemon, ollama, recorder):
-    model = ollama.model({"@sloppy": call("Get-Time", zone="Europe/Oslo")})
+    model = ollama.model({"@sloppy": call("Get-Time", timezone="Europe/Oslo")})
     start_daemon(recorder).chat(model, "@sloppy")
     assert "Europe/Oslo" in results(recorder.chats[-1])[0]
 
