@@ -21,7 +21,7 @@ constexpr std::string_view tool_list = R"({"tools": [{
 
 // The C library takes a zone that it does not know for UTC, which would be a wrong answer.
 bool is_zone(const std::string& name) {
-  if (name == "UTC") return true;
+  if (equal_ignoring_case(name, "UTC")) return true;
   if (name.starts_with('/') || name.contains('.') || name.contains('\0')) return false;
   std::string magic(4, '\0');
   std::ifstream("/usr/share/zoneinfo/" + name).read(magic.data(), std::ssize(magic));

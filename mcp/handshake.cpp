@@ -43,7 +43,9 @@ Step Handshake::on_answer(const Answer& answer) {
 Step Handshake::on_silence() { return ask(Step::initialize); }
 
 Step Handshake::on_loss(std::string_view reason) {
-  if (known_.wire == Wire::sse && !refusal_.empty()) return fail(refusal_);
+  if (known_.wire == Wire::sse && !refusal_.empty()) {
+    return fail(fmt::format("{}; tried as HTTP+SSE, {}", refusal_, reason));
+  }
   if (!probed_ || known_.legacy) return fail(std::string(reason));
   // Some old servers die of the probe.
   known_.legacy = true;

@@ -136,4 +136,6 @@ Task<std::string> Process::wait() {
                         strsignal(WTERMSIG(status)));
 }
 
+void Process::abandon() { handles_->child.detach(); }
+
 }  // namespace mcpd::mcp

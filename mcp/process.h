@@ -31,6 +31,8 @@ class Process {
 
   // Says how it ended, as in "exited with status 1". For one waiter at a time.
   Task<std::string> wait();
+  // Gives up on a child that cannot be killed, for which destruction would wait.
+  void abandon();
 
  private:
   struct Handles;

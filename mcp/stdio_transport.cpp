@@ -22,6 +22,8 @@ constexpr auto exit_grace = 1s;
 // How long its children may outlive it. Short, since a restart waits for them.
 constexpr auto orphan_grace = 400ms;
 constexpr auto kill_grace = 100ms;
+// Even SIGKILL fails on a child that runs under sudo, or hangs on a disk.
+constexpr auto reap_grace = 5s;
 
 class StdioTransport final : public Transport {
  public:
@@ -58,10 +60,10 @@ class StdioTransport final : public Transport {
     co_await within(exit_grace, reaper_.join());
     co_await within(orphan_grace, group_gone());
     signal_group(SIGKILL);
-    co_await reaper_.join();
+    if (!co_await within(reap_grace, reaper_.join())) process_.abandon();
     co_await within(kill_grace, group_gone());
     watcher_.forget(group_);
-    for (Job* job : {&reader_, &error_reader_, &writer_}) {
+    for (Job* job : {&reader_, &error_reader_, &writer_, &reaper_}) {
       job->cancel();
       co_await job->join();
     }
