@@ -81,15 +81,12 @@ void Budget::fit_new_results(Calls& calls) {
 }
 
 void Budget::fit() {
-  int64_t share = tool_share();
-  offer_.fit(share);
+  offer_.fit(tool_share());
   if (const int64_t free = free_for_results(); free < 0) {
-    share = std::min(share, std::max(offer_.tokens() + free, offer_.tokens_without_index()));
-    offer_.fit(share);
+    offer_.squeeze(std::max(offer_.tokens() + free, offer_.tokens_without_index()));
   }
   if (free_for_results() < 0 && transcript_.size().results > 0) {
     offer_.add_read_more();
-    offer_.fit(share);
     transcript_.shorten_results(-free_for_results(), cut_);
   }
   transcript_.drop_older_results(transcript_.size().older - free_for_results());

@@ -17,6 +17,14 @@ namespace utf = boost::nowide::utf;
 constexpr size_t max_query_words = 256;
 constexpr size_t max_text = 8192;
 
+// English articles, pronouns, auxiliaries, conjunctions and prepositions. Descriptions seldom have
+// "my" or "can", so BM25 would take them for telling words.
+constexpr std::string_view function_words =
+    " a an the this that these those some any other i me my mine we us our you your he him his she"
+    " her it its they them their what which who whom how there am is are was were be been being do"
+    " does did have has had can could will would shall should may might must s t m d ll re ve and"
+    " or but if so than then as of to in on at by for from with about into please ";
+
 enum class Kind { gap, lower, upper, digit, unspaced };
 
 Kind kind_of(utf::code_point c) {
@@ -106,13 +114,15 @@ std::vector<double> KeywordIndex::scores(std::string_view query) {
   // Words hold no quotation marks, so quoting makes each a plain term.
   std::set<std::string> terms;
   for (const std::string& word : words_of(query)) {
-    if (terms.size() < max_query_words) terms.insert('"' + to_lower(word) + '"');
+    const std::string term = to_lower(word);
+    if (function_words.contains(' ' + term + ' ')) continue;
+    if (terms.size() < max_query_words) terms.insert('"' + term + '"');
   }
   std::vector<double> scores(size_);
   if (terms.empty()) return scores;
   const std::string expression = fmt::to_string(fmt::join(terms, " OR "));
-  auto rows = database_.query("SELECT rowid, -bm25(tools, 3, 2, 1) FROM tools WHERE tools MATCH ?",
-                              expression);
+  auto rows = database_.query(
+      "SELECT rowid, -bm25(tools, 2, 1, 0.5) FROM tools WHERE tools MATCH ?", expression);
   while (rows.next()) scores.at(rows.integer(0)) = rows.real(1);
   return scores;
 }

@@ -54,7 +54,7 @@ Offer::Offer(std::shared_ptr<const Toolbox> toolbox, Options options)
   read_more_ = previous["read_more"].boolean();
   if (previous["tokens"]) {
     plan_ = {previous["tokens"].integer(), tools_named(previous["declared"]),
-             tools_named(previous["named"])};
+             tools_named(previous["named"]), !previous["named"]};
   }
 }
 
@@ -68,7 +68,7 @@ Selection Offer::selection() const {
   if (plan_ && layout_.load_tools) {
     selection["tokens"] = plan_->tokens;
     selection["declared"] = stored_names(plan_->declared);
-    if (!layout_.index.complete) selection["named"] = stored_names(plan_->named);
+    if (!plan_->names_all) selection["named"] = stored_names(plan_->named);
   }
   return selection;
 }
@@ -101,20 +101,26 @@ void Offer::set_ranking(const Ranking& ranking) {
 
 void Offer::fit(int64_t tokens) {
   limit_ = tokens;
-  arrange();
-}
-
-void Offer::arrange() {
-  const int64_t read_more = declares_read_more() ? roster_.read_more().tokens : 0;
-  if (auto whole = lay_out_whole(roster_, limit_ - read_more)) {
+  const int64_t room = tokens - read_more_tokens();
+  if (auto whole = lay_out_whole(roster_, room)) {
     layout_ = std::move(*whole);
     return;
   }
   // A little more room is not worth a new prompt, which Ollama would have to read again.
-  if (!plan_ || limit_ > plan_->tokens + plan_->tokens / 2) {
-    plan_ = make_plan(roster_, wishes_, limit_);
+  if (plan_ && tokens <= plan_->tokens + plan_->tokens / 2) {
+    layout_ = lay_out(roster_, *plan_, wishes_.in_use, room);
+    const bool intact =
+        size() == plan_->declared.size() && (layout_.index.complete || !plan_->names_all);
+    if (intact) return;
   }
-  layout_ = lay_out(roster_, *plan_, wishes_.in_use, limit_ - read_more);
+  plan_ = make_plan(roster_, wishes_, tokens);
+  layout_ = lay_out(roster_, *plan_, wishes_.in_use, room);
+}
+
+void Offer::squeeze(int64_t tokens) {
+  if (!plan_ || !layout_.load_tools) return fit(tokens);
+  limit_ = tokens;
+  layout_ = lay_out(roster_, *plan_, wishes_.in_use, tokens - read_more_tokens());
 }
 
 void Offer::use(const Tool& tool) {
@@ -125,11 +131,13 @@ void Offer::use(const Tool& tool) {
 }
 
 void Offer::add_read_more() {
-  if (!std::exchange(read_more_, true)) arrange();
+  if (!std::exchange(read_more_, true)) squeeze(limit_);
 }
 
-bool Offer::declares_read_more() const {
-  return read_more_ && roster_.read_more().tokens <= limit_;
+// 0 unless it is declared.
+int64_t Offer::read_more_tokens() const {
+  const int64_t tokens = roster_.read_more().tokens;
+  return read_more_ && tokens <= limit_ ? tokens : 0;
 }
 
 bool Offer::is_declared(const Tool& tool) const {
@@ -176,7 +184,7 @@ std::string Offer::load(const json::object& arguments, const Ranking& ranking) {
     return "Error: no tool matches. Give names from the list, or a query in other English words.";
   }
   for (const Tool* tool : wanted | std::views::reverse) use(*tool);
-  arrange();
+  fit(limit_);
 
   const auto loaded = [&](const Tool* tool) { return is_declared(*tool); };
   Tools left = wanted;
@@ -201,7 +209,7 @@ std::vector<std::string_view> Offer::declarations() const {
   for (const Roster::Entry& tool : roster_.client_tools()) all.push_back(tool.declaration);
   for (const Tool* tool : layout_.declared) all.push_back(roster_.declaration(*tool));
   if (layout_.load_tools) all.push_back(roster_.load_tools().declaration);
-  if (declares_read_more()) all.push_back(roster_.read_more().declaration);
+  if (read_more_tokens() > 0) all.push_back(roster_.read_more().declaration);
   return all;
 }
 
@@ -222,7 +230,7 @@ int64_t Offer::tokens() const {
 }
 
 int64_t Offer::tokens_without_index() const {
-  return layout_.tokens_without_index + (declares_read_more() ? roster_.read_more().tokens : 0);
+  return layout_.tokens_without_index + read_more_tokens();
 }
 
 size_t Offer::size() const { return layout_.declared.size(); }

@@ -33,8 +33,12 @@ class Offer {
   void set_ranking(const Ranking& ranking);
 
   // Keeps our share (declarations, index and instructions) within `tokens`. May be called again
-  // with less or more; the index gives way before the tools, and with too little none is left.
+  // with less or more; the tools are chosen anew only if they must be. With too little none is
+  // left.
   void fit(int64_t tokens);
+  // Takes up less until the next `fit`, without choosing anew: the index gives way before the
+  // tools.
+  void squeeze(int64_t tokens);
   // Marks a tool as in use, so that it is the last to go, in this turn and the next.
   void use(const Tool& tool);
   // Declares the tool that pages through a cut result, from now on.
@@ -73,9 +77,8 @@ class Offer {
   std::string explain_unknown(std::string_view name) const;
 
  private:
-  void arrange();
+  int64_t read_more_tokens() const;
   bool is_declared(const Tool& tool) const;
-  bool declares_read_more() const;
   Tools candidates_among(const Tools& tools) const;
   Tools tools_named(JsonView names) const;
   Tools tools_of_server(std::string_view name) const;

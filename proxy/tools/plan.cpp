@@ -165,7 +165,9 @@ Plan make_plan(const Roster& roster, const Wishes& wishes, int64_t tokens) {
   basket.add_families(merit, beside_index);
 
   plan.declared = basket.tools();
-  plan.named = make_index(roster, basket.others(), merit, room - basket.tokens()).named;
+  Index index = make_index(roster, basket.others(), merit, room - basket.tokens());
+  plan.named = std::move(index.named);
+  plan.names_all = index.complete;
   return plan;
 }
 

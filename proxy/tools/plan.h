@@ -8,8 +8,9 @@ namespace mcpd::tools {
 // A choice that was made for one question and one size. It is kept for as long as it will do.
 struct Plan {
   int64_t tokens = 0;
-  Tools declared;      // the last goes first
-  Tools named;         // for an index that cannot name all; best first
+  Tools declared;  // the last goes first
+  Tools named;     // for an index that cannot name all; best first
+  bool names_all = false;
   bool blind = false;  // made without a ranking
 };
 

@@ -9,7 +9,6 @@ import pytest
 from harness.daemon import server_table
 from harness.processes import ROOT, wait_for
 from harness.rendering import render, rendered_parameters, untyped
-from harness.scripted_model import call
 from harness.scripted_ollama import calls, done, text
 
 NODE = {"type": "object", "properties": {"children": {"items": {"$ref": "#/definitions/node"}}}}
@@ -86,18 +85,26 @@ def test_ollama_renders_every_parameter_with_a_type(start_daemon, scripted, olla
     assert rendered["odd6"]["properties"]["tree"]["type"] == "object"
 
 
-def test_a_huge_result_leaves_the_question_and_every_name(start_daemon, recorder, ollama, notes):
+def test_a_huge_result_leaves_the_question_and_every_name(start_daemon, scripted, ollama, notes):
     (notes / "big.txt").write_text("First line.\n" + "More text.\n" * 200_000)
-    script = {"@big": call("read_text_file", path=str(notes / "big.txt"))}
     # This model spends a token on every byte, so this is as tight as 4,096 is for a real one.
-    model = ollama.model(script, parameters={"num_ctx": 12288})
-    daemon = start_daemon(recorder, real_servers(notes))
-    names = offered_names(daemon)
-    question = "Read the text file that I mean. @big"
-    assert daemon.chat(model, question)["message"]["content"] == "It is sunny in Paris."
+    scripted.context = 12288
+    model = ollama.model(parameters={"num_ctx": scripted.context})
+    steps = iter([calls(("read_text_file", {"path": str(notes / "big.txt")}))])
+    prompts = []
 
-    prompt = render(ollama.http, recorder.chats[-1])
-    assert len(prompt.encode()) < 12288
+    def script(body):
+        prompts.append(render(ollama.http, {**body, "model": model}))
+        return [next(steps, text("Done.")), done(prompt_eval_count=len(prompts[-1].encode()))]
+
+    scripted.script = script
+    daemon = start_daemon(scripted, real_servers(notes))
+    names = offered_names(daemon)
+    question = "Read the text file that I mean."
+    daemon.chat("m", question)
+
+    [_, prompt] = prompts
+    assert len(prompt.encode()) < scripted.context
     assert question in prompt and "First line." in prompt and "call read_more" in prompt
     assert names <= set(re.findall(r"\w+", prompt))
 

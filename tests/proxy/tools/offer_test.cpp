@@ -82,7 +82,7 @@ TEST_F(Offering, StaysWithinEverySize) {
   Offer shrinking = offer_for({"b009"}, {}, 6000);
   shrinking.add_read_more();
   for (int64_t tokens = 6000; tokens > -100; tokens -= 97) {
-    shrinking.fit(tokens);
+    shrinking.squeeze(tokens);
     for (const Offer& offer : {shrinking, offer_for({"b009"}, {}, tokens)}) {
       EXPECT_LE(estimate_tokens(prompt_of(offer)), offer.tokens());
       EXPECT_LE(offer.tokens(), std::max<int64_t>(tokens, 0));
@@ -95,13 +95,19 @@ TEST_F(Offering, TheIndexGivesWayFirstAndComesBack) {
   Offer offer = offer_for({"b049"});
   const auto tools = declared(offer);
   const std::string before = prompt_of(offer);
-  offer.fit(offer.tokens() - 100);
+  offer.squeeze(offer.tokens() - 100);
   EXPECT_THAT(offer.notes(), HasSubstr(" more)"));
-  offer.fit(offer.tokens_without_index());
+  offer.squeeze(offer.tokens_without_index());
   EXPECT_EQ(declared(offer), tools);
   EXPECT_EQ(offer.notes(), "");
   offer.fit(1600);
   EXPECT_EQ(prompt_of(offer), before);
+}
+
+TEST_F(Offering, ASmallerShareStillNamesEveryTool) {
+  Offer offer = offer_for({"b049"});
+  offer.fit(1200);
+  for (const auto& name : names_in(*toolbox)) EXPECT_THAT(prompt_of(offer), HasSubstr(name));
 }
 
 TEST_F(Offering, ReadMoreDisplacesNothing) {

@@ -55,7 +55,7 @@ TEST_F(Searching, MatchesStemsParametersAndChinese) {
   EXPECT_THAT(ranked("listing an entry"), ElementsAre("listEntries"));
   EXPECT_THAT(ranked("recipients"), ElementsAre("send"));
   EXPECT_THAT(ranked("北京天气怎么样"), ElementsAre("forecast"));
-  EXPECT_THAT(ranked("my folder"), IsEmpty());
+  EXPECT_THAT(ranked("a folder"), IsEmpty());
 }
 
 TEST_F(Searching, AQueryIsOnlyEverText) {
