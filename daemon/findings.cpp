@@ -81,7 +81,7 @@ Findings judge_server(const config::Server& server, const mcp::Status& status,
   find_idle_globs(server, *offering->catalog, findings);
   if (!asking.empty()) {
     findings.push_back({Level::note, subject, fmt::format("asks before {}", fmt::join(names, ", ")),
-                        tools::how_to_allow(*asking.front())});
+                        tools::how_to_allow(asking)});
   }
   return findings;
 }

@@ -56,21 +56,27 @@ std::optional<Permission> permission_for(const config::Server& server, const mcp
   return tool.open_world && !server.built_in ? Permission::allowed_alone : Permission::allowed;
 }
 
-std::string how_to_allow(const Tool& tool) {
-  const config::Policy& policy = tool.server->policy;
-  const std::string& name = tool.original->name;
+std::string how_to_allow(const Tool& tool) { return how_to_allow(std::array{&tool}); }
+
+std::string how_to_allow(std::span<const Tool* const> tools) {
+  const config::Server& server = *tools.front()->server;
+  const config::Policy& policy = server.policy;
 
   std::vector<std::string> allow;
   std::ranges::transform(policy.allow, std::back_inserter(allow), toml_string);
-  if (!any_glob_matches(policy.allow, name)) allow.push_back(toml_string(glob_for_only(name)));
+  for (const Tool* tool : tools) {
+    const std::string& name = tool->original->name;
+    if (!any_glob_matches(policy.allow, name)) allow.push_back(toml_string(glob_for_only(name)));
+  }
   std::vector<std::string> asking;
   for (const std::string& glob : policy.ask) {
-    if (glob_matches(glob, name)) asking.push_back(toml_string(glob));
+    const auto matches = [&](const Tool* tool) { return glob_matches(glob, tool->original->name); };
+    if (std::ranges::any_of(tools, matches)) asking.push_back(toml_string(glob));
   }
 
   std::string sentence =
-      fmt::format("To let it run unasked, set `allow = [{}]` under `[servers.{}]` in the config",
-                  fmt::join(allow, ", "), toml_key(tool.server->name));
+      fmt::format("To let {} run unasked, set `allow = [{}]` under `[servers.{}]` in the config",
+                  tools.size() == 1 ? "it" : "them", fmt::join(allow, ", "), toml_key(server.name));
   if (asking.empty()) return sentence + '.';
   return fmt::format("{}, and take `{}` out of `ask`, which wins over `allow`.", sentence,
                      fmt::join(asking, ", "));

@@ -43,6 +43,8 @@ struct Tool {
 // What to change in the config so that `tool` runs unasked, as one sentence in Markdown that reads
 // well as plain text.
 std::string how_to_allow(const Tool& tool);
+// For one or more tools of the same server.
+std::string how_to_allow(std::span<const Tool* const> tools);
 
 // The tools that `only` and `deny` leave, prepared once for every chat. Immutable.
 class Toolbox {
