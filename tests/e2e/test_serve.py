@@ -34,7 +34,7 @@ def test_with_no_config_it_calls_the_clock_quietly_and_keeps_its_state_private(
 ):
     scripted.script = ask_the_time
     daemon = start_daemon(scripted, env={"LOG_LEVEL": "info"})
-    assert "+09:00" in daemon.chat("m", "Time at my secret place?")["message"]["content"]
+    assert "JST" in daemon.chat("m", "Time at my secret place?")["message"]["content"]
     assert daemon.http.get("/mcpd/health").json() == {"status": "ok"}
 
     report = status(daemon)
@@ -100,7 +100,7 @@ def test_sigterm_lets_a_chat_finish_with_its_tools(start_daemon, scripted):
         daemon.process.terminate()
         wait_for(lambda: not is_listening(daemon.port), "the port to close")
         release.set()
-        assert "+09:00" in reply.result()["message"]["content"]
+        assert "JST" in reply.result()["message"]["content"]
     assert daemon.process.wait(60) == 0
 
 
@@ -109,7 +109,7 @@ def test_a_taken_port_is_an_error(start_daemon, scripted):
     command = [BINARY, "serve", "--listen", f"127.0.0.1:{daemon.port}"]
     second = subprocess.run(command, env=daemon.env, capture_output=True, text=True, timeout=60)
     assert second.returncode == 1
-    assert f"127.0.0.1:{daemon.port}" in second.stderr
+    assert f"port {daemon.port}: Address already in use" in second.stderr
     assert "Sanitizer" not in second.stderr
 
 
@@ -117,7 +117,7 @@ def test_a_state_folder_that_cannot_be_made_stops_no_chat(start_daemon, scripted
     (tmp_path / "file").touch()
     scripted.script = ask_the_time
     daemon = start_daemon(scripted, env={"XDG_STATE_HOME": str(tmp_path / "file")})
-    assert "+09:00" in daemon.chat("m", "Time?")["message"]["content"]
+    assert "JST" in daemon.chat("m", "Time?")["message"]["content"]
     wait_for(lambda: status(daemon)["storage_error"], "the storage error")
 
 
