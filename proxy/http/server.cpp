@@ -163,11 +163,7 @@ Task<> Server::Router::chat(Connection& client, const dialects::Dialect& dialect
   try {
     co_await loop_.serve(std::move(decoded.request), std::move(caller), sink);
   } catch (...) {
-    // As when the daemon stops. An SDK would retry a dropped connection, and a tool may have run.
-    if (!client.reply().ended()) {
-      sink.fail({.status = 424, .message = "ollama-mcpd stopped before the reply was complete."});
-    }
-    client.try_flush();
+    client.try_flush();  // the sink has said why
     throw;
   }
 }

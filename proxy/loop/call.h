@@ -30,6 +30,7 @@ struct Call {
   tools::ResultText result;
 
   std::string path() const { return server + "/" + tool; }
+  bool is_read_only() const { return definition && definition->original->read_only; }
   // Ends the call without running it. `explanation` is what the model reads.
   void refuse(std::string why, std::string explanation);
 

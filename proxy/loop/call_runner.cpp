@@ -14,10 +14,6 @@ constexpr auto progress_interval = std::chrono::seconds(2);
 // Keeps the lines of a long call within bounds, even for a client that does not read them.
 constexpr int max_progress_lines = 100;
 
-bool is_read_only(const Call& call) {
-  return call.definition && call.definition->original->read_only;
-}
-
 std::string_view name_of(Outcome outcome, bool failed) {
   if (outcome == Outcome::unavailable) return "unavailable";
   if (outcome == Outcome::timed_out) return "timeout";
@@ -42,7 +38,7 @@ Task<> CallRunner::run_in_order() {
   std::vector<Task<>> reads;
   for (size_t position = 0; position < calls.size(); ++position) {
     if (calls[position].step != Call::Step::run) continue;
-    if (is_read_only(calls[position])) {
+    if (calls[position].is_read_only()) {
       reads.push_back(run_once(position));
       continue;
     }

@@ -29,7 +29,7 @@ class Loop {
   std::shared_ptr<ollama::Upstream> upstream() const;
 
   // One whole turn; the sink has its last event, and is flushed, when this returns. Cancelling
-  // cancels Ollama's request and the running calls.
+  // cancels Ollama's request and the running calls, and leaves a failure in the sink.
   Task<> serve(ChatRequest request, Caller caller, Sink& sink);
 
   // To be called when a model may have been created, replaced or deleted.

@@ -79,7 +79,8 @@ std::string Prompt::demand() const {
 
 int64_t Prompt::instruction_tokens(RoundStyle style) const {
   std::string text = chat_.system_prompt;
-  if (style.prompt_mode) text += tools::prompt_mode::instructions({}, chat_);
+  const std::string_view no_declaration;
+  if (style.prompt_mode) text += tools::prompt_mode::instructions({&no_declaration, 1}, chat_);
   if (style.wants_call()) text += demand();
   return tools::estimate_tokens(text);
 }

@@ -9,9 +9,6 @@ namespace {
 using Aim = RoundStyle::Aim;
 using Step = Call::Step;
 
-// A status that no SDK retries.
-constexpr int failed_dependency = 424;
-
 constexpr std::string_view answer_now =
     "\n\nNo more tools can be used in this turn. Answer the user now, with what you have.";
 
@@ -21,20 +18,6 @@ tools::Offer::Options offer_options(Turn::Setup& setup) {
           .without_approval = setup.request.has_format(),
           .client_tools = setup.request.tools,
           .previous = question ? question->record.selection : setup.recalled.selection};
-}
-
-bool is_overflow(const Failure& failure) {
-  return failure.message.contains("exceeds the") && failure.message.contains("context");
-}
-
-// Ollama's parsers each have their own words, and none has a code.
-bool is_parser_error(const Failure& failure) {
-  static constexpr std::string_view signs[] = {
-      "pars",          "tool", "syntax error", "invalid character", "unexpected end of json",
-      "unexpected eof"};
-  const std::string message = to_lower(failure.message);
-  return failure.status == 500 && !failure.upstream_body.empty() &&
-         std::ranges::any_of(signs, [&](auto sign) { return message.contains(sign); });
 }
 
 auto with_step(Step step) {
@@ -153,10 +136,7 @@ Action Turn::on_failure(Failure failure) {
     return retry_in_prompt_mode(true);
   }
   round_->abandon();
-  if (effects_.empty()) return failure;
-  return Failure{failed_dependency,
-                 fmt::format("{}. These calls had already run, and a retry may run them again: {}",
-                             trim(failure.message, " ."), fmt::join(effects_, ", "))};
+  return effects_.qualify(std::move(failure));
 }
 
 // Ollama drops a call that it cannot read. Without its parser in the way, we get to see it.
@@ -248,19 +228,15 @@ Action Turn::advance_calls() {
     if (call.step == Step::nothing && !call.decision.empty()) setup_.on_not_run(call);
   }
   if (std::ranges::any_of(calls_, with_step(Step::run))) return RunCalls{reference_};
-  return close_calls();
+  return on_results();
 }
 
 void Turn::note_started(const Call& call) {
   referee_.note_started(call);
-  if (!call.definition || !call.definition->original->read_only) effects_.insert(call.path());
+  effects_.note_started(call);
 }
 
-void Turn::note_undelivered(const Call& call) { effects_.extract(call.path()); }
-
-Action Turn::on_results() { return close_calls(); }
-
-Action Turn::close_calls() {
+Action Turn::on_results() {
   ++tool_rounds_;
   for (const Call& call : calls_) referee_.note_result(call);
   budget_.fit_new_results(calls_);

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "proxy/loop/failures.h"
 #include "proxy/loop/prompt.h"
 #include "proxy/loop/referee.h"
 #include "proxy/loop/totals.h"
@@ -65,7 +66,8 @@ class Turn {
   // To be told when a call is sent, or found to have been sent before.
   void note_started(const Call& call);
   // To be told if it then turns out never to have reached its server.
-  void note_undelivered(const Call& call);
+  void note_undelivered(const Call& call) { effects_.note_undelivered(call); }
+  const Effects& effects() const { return effects_; }
 
   const Names& servers() const { return referee_.servers(); }
   size_t tools_offered() const { return offer_.size(); }
@@ -80,7 +82,6 @@ class Turn {
   Action end_round_without_calls();
   Action take_calls();
   Action advance_calls();
-  Action close_calls();
   Action retry_in_prompt_mode(bool unload_first);
   Action ask_user();
   Action answer(std::string_view text);
@@ -106,7 +107,7 @@ class Turn {
   bool retried_ = false;
   bool told_to_answer_ = false;
   bool reported_no_room_ = false;
-  std::multiset<std::string> effects_;  // the calls that may have had one
+  Effects effects_;
   Totals totals_;
   int64_t prompt_tokens_ = 0;
   std::optional<double> token_ratio_;

@@ -1,6 +1,5 @@
 #include "proxy/loop/turn_runner.h"
 
-#include "base/secrets.h"
 #include "base/text.h"
 #include "proxy/loop/activity.h"
 #include "proxy/loop/background.h"
@@ -10,8 +9,6 @@
 
 namespace mcpd::loop {
 namespace {
-
-constexpr int bad_gateway = 502;
 
 void apply_defaults(ChatRequest& request, const config::Ollama& defaults) {
   if (request.model.empty()) request.model = defaults.model;
@@ -35,13 +32,6 @@ const std::shared_ptr<const tools::Toolbox>& empty_toolbox() {
   static const auto toolbox =
       std::make_shared<const tools::Toolbox>(std::make_shared<const mcp::Offerings>());
   return toolbox;
-}
-
-Failure to_failure(const Error& error) {
-  if (const auto* refusal = dynamic_cast<const ollama::Refusal*>(&error)) {
-    return {refusal->status, refusal->what(), refusal->body};
-  }
-  return {bad_gateway, redact(error.what())};
 }
 
 }  // namespace
@@ -78,6 +68,18 @@ TurnRunner::~TurnRunner() {
 }
 
 Task<> TurnRunner::run(ChatRequest request) {
+  try {
+    co_await play(std::move(request));
+  } catch (...) {
+    // As when the daemon stops. An SDK would retry a connection that is merely dropped.
+    const Failure stopped{424, "ollama-mcpd stopped before the reply was complete."};
+    sink_.fail(turn_ ? turn_->effects().qualify(stopped) : stopped);
+    throw;
+  }
+  co_await sink_.flush();
+}
+
+Task<> TurnRunner::play(ChatRequest request) {
   std::optional<Action> action;
   try {
     action = co_await prepare(std::move(request));
@@ -87,7 +89,6 @@ Task<> TurnRunner::run(ChatRequest request) {
   while (action) {
     action = co_await std::visit([this](auto& next) { return perform(std::move(next)); }, *action);
   }
-  co_await sink_.flush();
 }
 
 // If Ollama will not describe the model, the chat goes to it bare, and gets its exact error.
@@ -175,8 +176,9 @@ Task<std::optional<Action>> TurnRunner::perform(AskModel action) {
       }
     } catch (const Error& error) {
       log::debug("the round failed: {}", error.what());
-      if (std::string_view(error.what()).contains("does not support")) services_.models.forget();
-      co_return turn_->on_failure(to_failure(error));
+      Failure failure = to_failure(error);
+      if (is_missing_capability(failure)) services_.models.forget();
+      co_return turn_->on_failure(std::move(failure));
     }
     co_await sink_.flush();
   }

@@ -17,6 +17,7 @@ class TurnRunner {
   Task<> run(ChatRequest request);
 
  private:
+  Task<> play(ChatRequest request);
   Task<Action> prepare(ChatRequest request);
   Task<ollama::Model> look_up_model(const ChatRequest& request);
   void note_not_run(const Call& call);
