@@ -11,5 +11,7 @@ file(READ ${agent} launchd_template)
 configure_file(service_templates.h.in service_templates.h @ONLY)
 target_include_directories(mcpd_daemon PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
+include(page.cmake)
+
 add_executable(ollama-mcpd main.cpp)
 target_link_libraries(ollama-mcpd PRIVATE mcpd_daemon CLI11::CLI11)

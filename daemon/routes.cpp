@@ -1,6 +1,8 @@
 #include "daemon/routes.h"
 
 #include "daemon/daemon.h"
+#include "daemon/metrics.h"
+#include "daemon/page.h"
 #include "daemon/status.h"
 
 namespace mcpd {
@@ -17,7 +19,8 @@ std::optional<proxy::OwnReply> answer_own_route(Daemon& daemon, std::string_view
   if (path == "/mcpd/health") return json_reply({{"status", "ok"}});
   if (path == "/mcpd/status") return json_reply(status_json(daemon));
   if (path == "/mcpd/tools") return json_reply(tools_json(*daemon.loop().toolbox()));
-  return std::nullopt;
+  if (path == "/mcpd/metrics") return metrics_reply(daemon);
+  return page_file(path);
 }
 
 }  // namespace mcpd

@@ -1,0 +1,10 @@
+# Writes the files of page/ into page_files.inc, as the rows of a table in page.cpp.
+file(GLOB page_files CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(page_rows "")
+foreach(file ${page_files})
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} content)
+  string(APPEND page_rows "{\"${name}\", R\"page_file(${content})page_file\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT page_files.inc CONTENT "@page_rows@" @ONLY)
