@@ -12,6 +12,7 @@ configure_file(service_templates.h.in service_templates.h @ONLY)
 target_include_directories(mcpd_daemon PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 include(page.cmake)
+add_subdirectory(chat)
 
 add_executable(ollama-mcpd main.cpp)
-target_link_libraries(ollama-mcpd PRIVATE mcpd_daemon CLI11::CLI11)
+target_link_libraries(ollama-mcpd PRIVATE mcpd_chat CLI11::CLI11)

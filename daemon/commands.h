@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/async.h"
+#include "base/json.h"
 #include "config/loader.h"
 
 // The subcommands. Each prints its result and returns the exit code, or throws Error.
@@ -19,6 +20,9 @@ Task<int> status(config::Loader loader, Format format);
 Task<int> list_tools(config::Loader loader, Format format);
 Task<int> doctor(config::Loader loader, Format format);
 
+// What /mcpd/tools says, as a table.
+void print_tools(JsonView listing);
+
 // For scripts/run: the daemon's address and Ollama's, on one line.
 int addresses(config::Loader loader);
 
@@ -28,9 +32,17 @@ struct Call {
 };
 Task<int> call(config::Loader loader, Call call, Format format);
 
+struct Chat {
+  std::string model;
+  std::vector<std::string> words;  // a prompt to answer once
+};
+Task<int> chat(config::Loader loader, Chat chat, Format format);
+
 // Without `import_all`, asks about each file that it finds if there is a terminal to ask on.
 int init(const config::Loader& loader, bool import_all, Format format);
 
+// The lines typed into `chat`.
+std::filesystem::path chat_history_file(const config::Environment& environment);
 int forget(const config::Environment& environment);
 
 struct Service {

@@ -61,21 +61,6 @@ void print_status(JsonView status) {
   terminal::print_table(servers);
 }
 
-void print_tools(JsonView listing) {
-  std::vector<Row> rows = {heading({"TOOL", "POLICY", "TOKENS", "DESCRIPTION"})};
-  for (const JsonView tool : listing["tools"].array()) {
-    const std::string_view description = trim(tool["description"].text());
-    const std::string permission = tool["permission"].string();
-    rows.push_back({{fmt::format("{}/{}", tool["server"].text(), tool["name"].text())},
-                    {permission, permission == "ask" ? Colour::yellow : Colour::green},
-                    {std::to_string(tool["tokens"].integer())},
-                    {abbreviate(description.substr(0, description.find('\n')), 60)}});
-  }
-  terminal::print_table(rows);
-  fmt::println("\n{}, about {} tokens", terminal::count(std::ssize(rows) - 1, "tool"),
-               listing["tokens"].integer());
-}
-
 // A daemon outlives a broken edit, and that is when its status matters most.
 config::Config load_or_assume_defaults(config::Loader& loader) {
   try {
@@ -102,6 +87,21 @@ Task<std::optional<json::value>> status_of_own_daemon(const config::Loader& load
 }
 
 }  // namespace
+
+void print_tools(JsonView listing) {
+  std::vector<Row> rows = {heading({"TOOL", "POLICY", "TOKENS", "DESCRIPTION"})};
+  for (const JsonView tool : listing["tools"].array()) {
+    const std::string_view description = trim(tool["description"].text());
+    const std::string permission = tool["permission"].string();
+    rows.push_back({{fmt::format("{}/{}", tool["server"].text(), tool["name"].text())},
+                    {permission, permission == "ask" ? Colour::yellow : Colour::green},
+                    {std::to_string(tool["tokens"].integer())},
+                    {abbreviate(description.substr(0, description.find('\n')), 60)}});
+  }
+  terminal::print_table(rows);
+  fmt::println("\n{}, about {} tokens", terminal::count(std::ssize(rows) - 1, "tool"),
+               listing["tokens"].integer());
+}
 
 int addresses(config::Loader loader) {
   const config::Config config = loader.load();

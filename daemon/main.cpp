@@ -16,6 +16,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_config_flags(add(app_, "serve", "Run the daemon",
                          [this] { return run_to_end(commands::serve(loader())); }));
+    add_chat_command();
     add_inspection_commands();
     add_setup_commands();
     add_config_flags(
@@ -41,6 +42,15 @@ class CommandLine {
                 const std::function<int()>& action) {
     return *parent.add_subcommand(std::move(name), std::move(description))
                 ->callback([this, action] { action_ = action; });
+  }
+
+  void add_chat_command() {
+    auto& chat = add(app_, "chat", "Chat in the terminal, or answer one prompt",
+                     [this] { return run_to_end(commands::chat(loader(), chat_, format())); });
+    chat.add_option("prompt", chat_.words, "Answer this, with what is piped in, and leave");
+    chat.add_option("-m,--model", chat_.model, "Or the config's, or the newest")->type_name("NAME");
+    add_config_flags(chat);
+    add_json_flag(chat);
   }
 
   void add_inspection_commands() {
@@ -112,6 +122,7 @@ class CommandLine {
   bool json_ = false;
   bool import_all_ = false;
   commands::Call call_;
+  commands::Chat chat_;
   commands::Service service_;
   std::function<int()> action_;
 };

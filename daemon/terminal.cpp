@@ -10,9 +10,7 @@ namespace {
 
 bool wants_colour() {
   const char* refusal = std::getenv("NO_COLOR");
-  const char* kind = std::getenv("TERM");
-  return isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
-         !(kind && std::string_view(kind) == "dumb");
+  return takes_escapes() && !(refusal && *refusal);
 }
 
 size_t width(const Cell& cell) {
@@ -21,11 +19,16 @@ size_t width(const Cell& cell) {
 
 }  // namespace
 
-std::string paint(Colour colour, std::string_view text) {
+bool takes_escapes() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDOUT_FILENO) && !(kind && std::string_view(kind) == "dumb");
+}
+
+std::string paint(Colour colour, std::string_view text, std::string_view keep) {
   static constexpr int codes[] = {0, 31, 32, 33, 2, 1};
   static const bool coloured = wants_colour();
-  if (!coloured || colour == Colour::none) return printable(text);
-  return fmt::format("\x1b[{}m{}\x1b[0m", codes[std::to_underlying(colour)], printable(text));
+  if (!coloured || colour == Colour::none) return printable(text, keep);
+  return fmt::format("\x1b[{}m{}\x1b[0m", codes[std::to_underlying(colour)], printable(text, keep));
 }
 
 std::string count(int64_t number, std::string_view noun) {
@@ -43,6 +46,12 @@ void print_table(const std::vector<Row>& rows) {
       line.append(paint(row[i].colour, row[i].text)).append(widths[i] - width(row[i]) + 2, ' ');
     }
     fmt::println("{}", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+void write_now(std::FILE* file, std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), file) < text.size() || std::fflush(file) != 0) {
+    throw Error("cannot write the output: {}", std::generic_category().message(errno));
   }
 }
 

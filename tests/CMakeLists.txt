@@ -8,7 +8,8 @@ target_compile_options(mcpd_test_support PUBLIC -Wno-deprecated-declarations)
 target_precompile_headers(mcpd_test_support PRIVATE ${mcpd_precompiled_headers} <gmock/gmock.h>)
 
 # One program per source folder: tests/proxy/loop/*_test.cpp becomes loop_tests.
-foreach(folder base config mcp proxy/ollama proxy/tools proxy/loop proxy/dialects proxy/http daemon)
+foreach(folder base config mcp proxy/ollama proxy/tools proxy/loop proxy/dialects proxy/http daemon
+        daemon/chat)
   cmake_path(GET folder FILENAME name)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(sources)
