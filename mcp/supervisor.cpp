@@ -13,8 +13,10 @@ using Outcome = Reply::Outcome;
 
 // How long chats wait for a new server.
 constexpr auto settle_time = 5s;
-// The least time allowed for a start (npx may be downloading) and for a check.
-constexpr milliseconds min_start_time = 2min;
+// The least time allowed for each; a longer `timeout` applies instead. At its first start a command
+// may be downloading itself, and npx does not recover from being stopped in the middle of that.
+constexpr milliseconds min_install_time = 10min;
+constexpr milliseconds min_start_time = 1min;
 constexpr milliseconds min_check_time = 5s;
 constexpr auto check_interval = 5min;
 // However often chats ask for a failed server.
@@ -148,7 +150,8 @@ Task<> Supervisor::run_once() {
 
 // Returns when a lazy server has been idle for long enough, and throws when a server fails.
 Task<> Supervisor::serve() {
-  const milliseconds limit = std::max(server_.timeout, min_start_time);
+  const bool may_install = !server_.launch.url && connector_.agreement().version.empty();
+  const auto limit = std::max(server_.timeout, may_install ? min_install_time : min_start_time);
   if (!co_await within(limit, start()))
     throw Error("it did not start within {}", in_seconds(limit));
   log::info("server {} is ready with {} tools", server_.name, catalog_->tools.size());

@@ -68,7 +68,7 @@ def test_chats_end_calls_run_at_most_once_and_nothing_is_left(start_pool, tmp_pa
             answered = len(told)
             wait_for(lambda before=answered: len(told) > before, "a chat to end")
             time.sleep(dice.random() / 2)
-            # One that has had a call: a server frozen as it starts would be given minutes.
+            # One that has had a call: a server frozen as it starts would be given a minute.
             victim = logged(tmp_path / name, "tools/call")[-1]["pid"]
             if members_of(victim):
                 with contextlib.suppress(ProcessLookupError):
