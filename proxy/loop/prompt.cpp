@@ -87,15 +87,16 @@ int64_t Prompt::instruction_tokens(RoundStyle style) const {
 
 std::string Prompt::body(RoundStyle style, bool strict) const {
   const auto demanded = style.wants_call() ? demanded_declarations() : std::vector<std::string>();
-  const auto declarations = style.wants_call()
-                                ? std::vector<std::string_view>(demanded.begin(), demanded.end())
-                                : offer_.declarations();
+  const auto declarations = style.has_all_tools()
+                                ? offer_.declarations()
+                                : std::vector<std::string_view>(demanded.begin(), demanded.end());
 
   std::string system_text = chat_.system_prompt;
   if (style.prompt_mode && !declarations.empty()) {
     add_paragraph(system_text, tools::prompt_mode::instructions(declarations, chat_));
   }
-  add_paragraph(system_text, style.wants_call() ? demand() : offer_.notes());
+  if (style.has_all_tools()) add_paragraph(system_text, offer_.notes());
+  if (style.wants_call()) add_paragraph(system_text, demand());
 
   std::string body = start_;
   add_member(body, "truncate", strict ? json::value(false) : truncate_);
@@ -106,7 +107,8 @@ std::string Prompt::body(RoundStyle style, bool strict) const {
     for (const auto declaration : declarations) body.append(declaration).push_back(',');
     body.back() = ']';
   }
-  transcript_.write(body.append(",\"messages\":"), system_text, style.prompt_mode);
+  transcript_.write(body.append(",\"messages\":"), system_text, style.prompt_mode,
+                    style.aim == Aim::last_word);
   body += '}';
   return body;
 }

@@ -12,6 +12,7 @@ struct RoundStyle {
     answer,            // the usual round: words, calls or both
     draft,             // before a formatted answer: unconstrained and unseen, for calls only
     formatted_answer,  // under the request's `format`, which rules out calls
+    last_word,         // for a model that will not stop calling: no tools, and no calls to imitate
     demanded_call,     // for tool_choice: unseen, with only the tools that would satisfy it
     forced_call,       // the same, under a format that allows nothing else
   };
@@ -19,7 +20,8 @@ struct RoundStyle {
   Aim aim = Aim::answer;
   bool prompt_mode = false;
 
-  bool is_seen() const { return aim == Aim::answer || aim == Aim::formatted_answer; }
+  bool is_seen() const { return aim != Aim::draft && !wants_call(); }
+  bool has_all_tools() const { return aim != Aim::last_word && !wants_call(); }
   bool wants_call() const { return aim == Aim::demanded_call || aim == Aim::forced_call; }
 };
 

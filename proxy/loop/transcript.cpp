@@ -124,6 +124,31 @@ void Transcript::drop_older_results(int64_t excess) {
   }
 }
 
+json::object Transcript::summary() const {
+  std::deque<JsonView> unanswered;
+  std::vector<json::object> results;
+  for (const Entry& entry : std::span(entries_).subspan(turn_start_)) {
+    const JsonView message = entry.message;
+    for (const JsonView call : message["tool_calls"].array())
+      unanswered.push_back(call["function"]);
+    if (!entry.is_result || unanswered.empty()) continue;
+    const JsonView call = unanswered.front();
+    unanswered.pop_front();
+    json::object result{
+        {"content", fmt::format("{} with {} returned:\n{}", call["name"].text(),
+                                to_json(call["arguments"].object()), message["content"].text())},
+        {"images", message["images"].array()}};
+    if (!std::ranges::contains(results, result)) results.push_back(std::move(result));
+  }
+  std::vector<const json::object*> each;
+  each.reserve(results.size());
+  for (const json::object& result : results) each.push_back(&result);
+  json::object message = tools::prompt_mode::as_text_results(each);
+  message["content"].get_string() +=
+      "\n\nNo more tools can be used. Answer my question now, in plain words, from these results.";
+  return message;
+}
+
 void Transcript::write_system(std::string& out, std::string_view system_text) const {
   json::object message = entries_[0].is_system
                              ? entries_[0].message
@@ -133,7 +158,8 @@ void Transcript::write_system(std::string& out, std::string_view system_text) co
   append_json(out, message);
 }
 
-void Transcript::write(std::string& out, std::string_view system_text, bool prompt_mode) const {
+void Transcript::write(std::string& out, std::string_view system_text, bool prompt_mode,
+                       bool sum_up) const {
   size_t bytes = out.size() + 2 * (system_text.size() + default_system_.size()) + 64;
   for (const Entry& entry : entries_) bytes += entry.text.size() + 1;
   out.reserve(bytes);
@@ -146,6 +172,11 @@ void Transcript::write(std::string& out, std::string_view system_text, bool prom
   }
   while (entry != entries_.end()) {
     if (out.back() != '[') out += ',';
+    if (sum_up && entry->has_calls &&
+        std::cmp_greater_equal(entry - entries_.begin(), turn_start_)) {
+      append_json(out, summary());
+      break;
+    }
     if (prompt_mode && entry->is_result) {
       std::vector<const json::object*> results;
       while (entry != entries_.end() && entry->is_result) results.push_back(&entry++->message);

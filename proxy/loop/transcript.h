@@ -40,8 +40,9 @@ class Transcript {
   void shorten_results(int64_t excess, const Cut& cut);
   void drop_older_results(int64_t excess);
 
-  // Appends the JSON array. `system_text` goes after the chat's own.
-  void write(std::string& out, std::string_view system_text, bool prompt_mode) const;
+  // Appends the JSON array. `system_text` goes after the chat's own. With `sum_up`, this
+  // turn's rounds become one message that lists their results and asks for the answer.
+  void write(std::string& out, std::string_view system_text, bool prompt_mode, bool sum_up) const;
 
  private:
   enum class Origin { client, restored, added };
@@ -63,6 +64,7 @@ class Transcript {
     bool has_calls = false;
   };
 
+  json::object summary() const;
   void write_system(std::string& out, std::string_view system_text) const;
 
   std::vector<Entry> entries_;

@@ -9,9 +9,6 @@ namespace {
 using Aim = RoundStyle::Aim;
 using Step = Call::Step;
 
-constexpr std::string_view answer_now =
-    "\n\nNo more tools can be used in this turn. Answer the user now, with what you have.";
-
 tools::Offer::Options offer_options(Turn::Setup& setup) {
   const auto& question = setup.recalled.question;
   return {.scope = setup.caller.tool_scope,
@@ -86,7 +83,9 @@ Action Turn::ask_model(bool unload_first) {
   if (offer_.has_candidates() && offer_.tokens() == 0 && !std::exchange(reported_no_room_, true)) {
     narrator_.report_later(activity::no_room(setup_.model.context));
   }
-  if (!has_tools) style_.aim = prompt_.has_format() ? Aim::formatted_answer : Aim::answer;
+  if (!has_tools && style_.aim != Aim::last_word) {
+    style_.aim = prompt_.has_format() ? Aim::formatted_answer : Aim::answer;
+  }
 
   std::optional<tools::CallScanner> scanner;
   if (has_tools && style_.aim != Aim::formatted_answer) {
@@ -123,7 +122,8 @@ std::optional<Action> Turn::on_chunk(const ollama::Chunk& chunk) {
   totals_.add_round(chunk.object());
   if (chunk["_debug_info"]) return end();
   prompt_tokens_ = chunk["prompt_eval_count"].integer();
-  if (const auto ratio = budget_.correct(prompt_tokens_)) token_ratio_ = ratio;
+  if (const auto ratio = budget_.correct(style_.has_all_tools() ? prompt_tokens_ : 0))
+    token_ratio_ = ratio;
   return end_round();
 }
 
@@ -169,6 +169,7 @@ Action Turn::end_round_without_calls() {
       return explain("The model did not make the call that the request's tool_choice requires.");
     case Aim::answer:
     case Aim::formatted_answer:
+    case Aim::last_word:
       break;
   }
   // The client's own limits may well leave a reply empty.
@@ -185,7 +186,8 @@ Action Turn::take_calls() {
   for (Round::Request& request : round_->requests()) {
     calls_.push_back(referee_.judge(std::move(request)));
   }
-  if (told_to_answer_ && !std::ranges::all_of(calls_, with_step(Step::hand_to_client))) {
+  if (style_.aim == Aim::last_word &&
+      !std::ranges::all_of(calls_, with_step(Step::hand_to_client))) {
     for (Call& call : std::exchange(calls_, {})) {
       call.refuse("too_many_rounds", "");
       setup_.on_not_run(call);
@@ -240,13 +242,10 @@ Action Turn::on_results() {
   ++tool_rounds_;
   for (const Call& call : calls_) referee_.note_result(call);
   budget_.fit_new_results(calls_);
-  const bool has_client_calls = std::ranges::any_of(calls_, with_step(Step::hand_to_client));
-  told_to_answer_ = tool_rounds_ >= setup_.chat.max_rounds || referee_.is_stuck();
-  std::string& last_result = calls_.back().result.text;
   if (round_ && round_->overflowed()) {
-    last_result += fmt::format("\n\nOnly the first {} calls were taken.", max_calls_per_round);
+    calls_.back().result.text +=
+        fmt::format("\n\nOnly the first {} calls were taken.", max_calls_per_round);
   }
-  if (told_to_answer_ && !has_client_calls) last_result += answer_now;
 
   json::array client_calls;
   for (const Call& call : std::exchange(calls_, {})) {
@@ -258,7 +257,7 @@ Action Turn::on_results() {
     }
   }
   reference_.clear();
-  if (has_client_calls) {
+  if (!client_calls.empty()) {
     End last = end();
     narrator_.hand_over(client_calls);
     // One round of the client's calls alone hides nothing.
@@ -268,7 +267,11 @@ Action Turn::on_results() {
   }
 
   style_ = {.prompt_mode = always_prompt_mode_};
-  if (prompt_.has_format()) style_.aim = told_to_answer_ ? Aim::formatted_answer : Aim::draft;
+  if (tool_rounds_ >= setup_.chat.max_rounds || referee_.is_stuck()) {
+    style_.aim = prompt_.has_format() ? Aim::formatted_answer : Aim::last_word;
+  } else if (prompt_.has_format()) {
+    style_.aim = Aim::draft;
+  }
   return ask_model();
 }
 

@@ -105,7 +105,6 @@ class Turn {
   int tool_rounds_ = 0;
   bool ranked_ = false;
   bool retried_ = false;
-  bool told_to_answer_ = false;
   bool reported_no_room_ = false;
   Effects effects_;
   Totals totals_;

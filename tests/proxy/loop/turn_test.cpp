@@ -7,6 +7,7 @@
 namespace mcpd::loop {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -200,7 +201,11 @@ TEST_F(TurnTest, AtMaxRoundsTheModelIsToldToAnswerAndThenStopped) {
   tools_return("a");
   calls({"read"});
   tools_return("b");
-  EXPECT_THAT(contents("tool"), ElementsAre("a", HasSubstr("Answer the user now")));
+  EXPECT_THAT(declared(), IsEmpty());
+  EXPECT_THAT(contents("assistant"), IsEmpty());
+  EXPECT_THAT(contents("user"), ElementsAre("Go", AllOf(HasSubstr("read with {} returned:\na"),
+                                                        HasSubstr("returned:\nb"),
+                                                        HasSubstr("Answer my question now"))));
   calls({"write"});
   EXPECT_THAT(screen.content, HasSubstr("stopped after 2 rounds"));
   EXPECT_THAT(refusals, ElementsAre("too_many_rounds"));
@@ -214,7 +219,7 @@ TEST_F(TurnTest, ACallThatKeepsItsResultIsNotRunAThirdTime) {
   }
   calls({"read"});
   EXPECT_THAT(refusals, ElementsAre("repeated"));
-  EXPECT_THAT(contents("tool").back(), HasSubstr("Answer the user now"));
+  EXPECT_THAT(contents("user").back(), HasSubstr("Answer my question now"));
 }
 
 TEST_F(TurnTest, CallsPastTheLimitAreLeftOut) {
