@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "daemon/chat/answer.h"
+#include "daemon/chat/editor.h"
 #include "daemon/chat/interrupt.h"
 #include "daemon/chat/repl.h"
 #include "daemon/commands.h"
@@ -80,6 +81,7 @@ Task<int> chat(config::Loader loader, Chat chat, Format format) {
     terminal::complain("error: there is no prompt; give one as an argument or on standard input");
     co_return usage_error;
   }
+  if (prompt.empty()) Editor::reserve_signals();
   // Keeps a Ctrl-C that falls between two waits from ending the program.
   const asio::signal_set absorber(co_await asio::this_coro::executor, SIGINT);
   Backend backend(std::move(loader), std::move(config));

@@ -1,6 +1,7 @@
 #include "daemon/chat/editor.h"
 
 #include <clocale>
+#include <csignal>
 #include <termios.h>
 #include <unistd.h>
 
@@ -24,6 +25,13 @@ constexpr std::string_view paste_mode_on = "\x1b[?2004h";
 constexpr std::string_view paste_mode_off = "\x1b[?2004l";
 constexpr const char* paste_start = "\\e[200~";
 constexpr std::wstring_view paste_end = L"\x1b[201~";
+
+void mask_redraw_signals(int how) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGCONT, SIGWINCH}) sigaddset(&signals, number);
+  pthread_sigmask(how, &signals, nullptr);
+}
 
 class Lines {
  public:
@@ -90,6 +98,7 @@ class Editor::Libedit {
     int size = 0;
     const char* line = el_gets(editor_.get(), &size);
     if (terminal::takes_escapes()) terminal::write_now(stdout, paste_mode_off);
+    if (!line) terminal::write_now(stdout, "\n");
     if (std::exchange(abandoned_, false)) throw Interrupted();
     return line ? std::optional(std::string(trim(line))) : std::nullopt;
   }
@@ -123,8 +132,12 @@ class Editor::Libedit {
   bool abandoned_ = false;
 };
 
+void Editor::reserve_signals() { mask_redraw_signals(SIG_BLOCK); }
+
 Editor::Editor(std::filesystem::path history_file)
-    : libedit_(std::make_unique<Libedit>(std::move(history_file))) {}
+    : libedit_(std::make_unique<Libedit>(std::move(history_file))) {
+  worker_.post([] { mask_redraw_signals(SIG_UNBLOCK); });
+}
 
 Editor::~Editor() = default;
 

@@ -10,6 +10,10 @@ namespace mcpd::chat {
 // own, so that a daemon in this process goes on looking after its servers.
 class Editor {
  public:
+  // libedit redraws after Ctrl-Z or a resize only if the signal interrupts its own read. To be
+  // called before any thread starts, so that no other takes those signals.
+  static void reserve_signals();
+
   // With an empty `history_file`, the history ends with the chat.
   explicit Editor(std::filesystem::path history_file);
   ~Editor();

@@ -95,13 +95,13 @@ Task<> Repl::run() {
     try {
       co_await obey(std::move(*line));
     } catch (const Interrupted& interrupted) {
+      fmt::print("\r");  // over the terminal's ^C
       note(interrupted.what());
     } catch (const Error& error) {
       terminal::complain(fmt::format("error: {}", error.what()));
     }
     fmt::println("");
   }
-  fmt::println("");
 }
 
 Task<std::optional<std::string>> Repl::next_line() {
@@ -109,7 +109,6 @@ Task<std::optional<std::string>> Repl::next_line() {
     co_return co_await (conversation_.is_asked() ? editor_.read_reply("yes, no or always? ")
                                                  : editor_.read(">>> "));
   } catch (const Interrupted&) {
-    fmt::println("");
     note("To leave, type quit or press Ctrl-D.");
   }
   co_return "";

@@ -248,8 +248,16 @@ def test_foreign_text_cannot_steer_the_terminal(terminal, scripted):
     chat.leave()
 
 
-def test_a_kill_at_the_prompt_restores_the_terminal(terminal):
+def test_the_line_is_redrawn_on_resuming_and_a_kill_restores_the_terminal(terminal):
     chat = terminal()
+    chat.press("half a line", until="half a line")
+
+    def redrawn():
+        chat.child.kill(signal.SIGCONT)  # it has an effect only while a key is awaited
+        return chat.child.expect_exact([pexpect.TIMEOUT, ">>> half a line"], timeout=1)
+
+    wait_for(redrawn, "the line to be redrawn")
+    chat.press("!", until="!")
     assert not chat.child.getecho()
     chat.child.kill(signal.SIGTERM)
     chat.child.expect(pexpect.EOF)
