@@ -23,11 +23,14 @@ export function showHealth(tone, health, notices = []) {
 
 /** @param {Status} status */
 function noticesOf(status) {
+  const failed = status.turns.recent[0]?.outcome === "failed";
+  const advice = "Its frontend got the error. ollama-mcpd doctor checks Ollama and the models.";
   /** @type {Notice[]} */
   const notices = [
     { tone: "bad", title: "The old config is still in use", text: status.config_error },
     { tone: "bad", title: "Storage is not working", text: status.storage_error },
     { tone: "warn", title: "Check the config", text: status.config_warnings.join("\n") },
+    { tone: "warn", title: "The last turn failed", text: failed ? advice : "" },
   ];
   return notices.filter((notice) => notice.text);
 }

@@ -2,7 +2,13 @@
 import { byId, make, row, sync } from "./dom.js";
 import { count, facts } from "./format.js";
 
-const TONES = { ready: "good", idle: "quiet", starting: "quiet", "backing off": "warn", failed: "bad" };
+const TONES = {
+  ready: "good",
+  idle: "quiet",
+  starting: "quiet",
+  "backing off": "warn",
+  failed: "bad",
+};
 
 /** @param {Server} server */
 export const isDown = (server) => server.state === "failed" || server.state === "backing off";

@@ -2,7 +2,7 @@
 import { byId, make, measured, row, setText, sync } from "./dom.js";
 import { count, dateAndTime, duration, facts, moment, number } from "./format.js";
 
-const FEW = 6;
+const FEW = 5;
 const NEARLY_FULL = 0.85;
 const OUTCOMES = {
   answered: null,

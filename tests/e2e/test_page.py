@@ -12,7 +12,7 @@ from harness.scripted_ollama import calls, done, text
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 
-MARKUP = "<img src=x onerror=alert(1)><b>bold"
+MARKUP = "<b>bold<iframe>"
 CONFIG = scripted_table("kit", "--tools", "echo,write,fetch,fail,crash", allow=[])
 
 
@@ -68,6 +68,14 @@ def test_shows_a_turn_without_what_was_said(tab, start_pool, scripted):
     assert tab.seen()["errors"] == []
     assert all(url.startswith(f"{daemon.url}/mcpd") for url in tab.seen()["urls"])
 
+    scripted.script = lambda body: (500, {"error": "out of memory"})
+    for _ in range(5):
+        daemon.http.post("/api/chat", json={"model": "m", "messages": [{"role": "user"}]})
+    until(tab, "#notices >> text=The last turn failed")
+    tab.click("text=Show all 6")
+    assert tab.texts("#turns summary .badge") == ["failed"] * 5
+    assert len(tab.texts("#turns summary")) == 6
+
 
 def test_markup_stays_text_and_fits_a_phone(tab, start_pool, tmp_path):
     name = MARKUP + "x" * 60
@@ -86,16 +94,15 @@ def test_markup_stays_text_and_fits_a_phone(tab, start_pool, tmp_path):
     tab.setViewportSize({"width": 320, "height": 640})
     visit(tab, pool.daemon)
     until(tab, "#notices .bad >> text=<b>: unknown key")
-    tab.waitForSelector("#servers pre", {"state": "attached"})
     tab.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
 
     for place in (
         *("#notices", "#servers .name", "#servers .reason", "#servers pre", "#tools .description"),
         *("#tools .name", "#turns .what .name", "#turns .what .facts", ".spans .name"),
     ):
-        assert any(MARKUP in shown for shown in tab.texts(place)), place
+        tab.waitForSelector(f'{place}:has-text("{MARKUP}")')
     assert tab.innerText("#tools .description").endswith(r"\u202e")
-    assert tab.texts("main img, main b") == []
+    assert tab.texts("main b, main iframe") == []
     assert tab.seen()["errors"] == []
     assert tab.evaluate("document.documentElement.scrollWidth") == 320
     with pytest.raises(AssertionError, match="TrustedHTML"):
