@@ -4,7 +4,7 @@
 #include "proxy/tools/toolbox.h"
 
 // What /mcpd/status and /mcpd/tools say. It holds no message text, arguments or secrets.
-// docs/commands.md lists the fields.
+// docs/monitoring.md lists the fields.
 namespace mcpd {
 
 class Daemon;
