@@ -25,9 +25,12 @@ class SocketStream final : public Stream {
   Socket& socket() { return socket_; }
 
   Task<size_t> read_some(std::span<char> buffer) override {
+    // Asio reports the end once. A second read would wait for an event that never comes.
+    if (ended_) co_return 0;
     const auto [error, size] = co_await socket_.async_read_some(
         asio::buffer(buffer.data(), buffer.size()), asio::as_tuple);
-    if (error && error != asio::error::eof) co_await fail(error);
+    ended_ = error == asio::error::eof;
+    if (error && !ended_) co_await fail(error);
     co_return size;
   }
 
@@ -51,6 +54,7 @@ class SocketStream final : public Stream {
   }
 
   Socket socket_;
+  bool ended_ = false;
 };
 
 using TcpStream = SocketStream<asio::ip::tcp::socket>;

@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from harness import sockets
-from harness.processes import free_port, peak_memory_mib
+from harness.processes import free_port, peak_memory_mib, wait_for
 from harness.scripted_ollama import text
 
 NO_TOOLS = {"X-MCP-Tools": "none"}
@@ -199,3 +199,11 @@ def test_hanging_up_closes_the_upstream_connection(raw_upstream, start_daemon):
                 client.recv(1)
             client.close()
             assert source.read() == b""
+
+
+def test_a_kept_alive_connection_ends_when_its_client_closes_it(start_daemon, scripted):
+    daemon = start_daemon(scripted)
+    for path in ["/api/chat", "/api/show"] * 5:
+        with sockets.post(daemon, path, CHAT) as client:
+            assert sockets.response(client).read()
+    wait_for(lambda: daemon.http.get("/mcpd/status").json()["connections"] == 1, "them to end")
