@@ -26,7 +26,13 @@ constexpr std::string_view schema = R"(
 
 int64_t seconds(Store::Time time) { return time.time_since_epoch().count(); }
 
-json::value parse_stored(std::string_view text) { return parse_json(text).value_or(nullptr); }
+// A row wraps arguments that may themselves be as deep as we take.
+json::value parse_stored(std::string_view text) {
+  json::parse_options options = json_options();
+  options.max_depth *= 2;
+  boost::system::error_code gives_null;
+  return json::parse(text, gives_null, {}, options);
+}
 
 std::optional<tools::ResultText> stored_result(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional(decode_result(parse_stored(text)));
@@ -114,6 +120,7 @@ std::optional<Question> Store::find_question(const Wanted& wanted, Time now, Tim
       wanted.reference, wanted.key, seconds(oldest));
   if (!row.next()) return std::nullopt;
   Question question = decode_question(parse_stored(row.text(0)));
+  if (question.calls.empty()) return std::nullopt;  // unreadable
   question.expired = row.integer(1) < seconds(now - approval::valid_for);
   auto runs =
       database_.query("SELECT position, result FROM runs WHERE reference = ?", wanted.reference);

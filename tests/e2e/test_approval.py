@@ -1,6 +1,7 @@
 """Asking in the chat."""
 
 import contextlib
+import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -169,3 +170,11 @@ def test_reaching_outside_asks_once_another_server_has_answered(start_daemon, sc
     ask(daemon, read, message="Fetch it")
     cut_short = {"role": "assistant", "content": "It says priv"}
     ask(daemon, [read[0], cut_short], message="Fetch it")
+
+
+def test_arguments_nested_as_deeply_as_a_reply_allows_survive_storage(start_daemon, scripted):
+    daemon = start_daemon(scripted, scripted_server(ask=["echo"]))
+    nested = json.loads("[" * 122 + "]" * 122)
+    scripted.script = calls_once(("echo", {"text": "hello", "more": nested}))
+    daemon.chat("m", [*ask(daemon), user("no")])
+    assert "said no" in results(scripted.chats[-1])[0]
