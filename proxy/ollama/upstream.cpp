@@ -49,9 +49,16 @@ Task<http::Response> Upstream::send(http::Request request) {
 
 Task<http::Response> Upstream::expect_success(http::Request request) {
   request.repeatable = true;  // nothing that we ask of Ollama ourselves has an effect
-  http::Response response = co_await send(std::move(request));
-  if (response.status() == 200) co_return response;
-  throw Refusal(response.status(), co_await response.body().read_all(max_error_bytes));
+  std::optional<http::Response> response;
+  try {
+    response = co_await send(std::move(request));
+  } catch (const http::ConnectError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error("Ollama at {} failed: {}", address(), error.what());
+  }
+  if (response->status() == 200) co_return std::move(*response);
+  throw Refusal(response->status(), co_await response->body().read_all(max_error_bytes));
 }
 
 Task<http::Response> Upstream::post(std::string path, std::string_view body,
