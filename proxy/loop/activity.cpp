@@ -47,7 +47,10 @@ std::string unknown_model(int status) {
 }
 
 std::string no_room(int64_t context) {
-  return line("no tools this time: the request leaves no room in a context of {} tokens", context);
+  return line(
+      "no tools this time: the request leaves no room in a context of {} tokens; raise `num_ctx`, "
+      "or turn off the frontend's own tools",
+      context);
 }
 
 bool appears_in(std::string_view text) { return text.contains(marker); }

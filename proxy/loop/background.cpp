@@ -10,6 +10,8 @@ const config::Globs known_patterns = {
     // chat history.
     "### Task:*<chat_history>*",
     "Available Tools:*",
+    "Your task is to reflect the speaker's likely facial expression*",
+    "You have been provided with a set of responses from various models*",
     // LibreChat
     "Provide a concise, 5-word-or-less title*",
     "Analyze this conversation and provide:*",

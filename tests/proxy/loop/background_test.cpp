@@ -14,6 +14,8 @@ TEST(Background, FrontendsOwnRequestsAreKnown) {
   for (const char* text :
        {"### Task:\nSuggest tags.\n<chat_history>\nUSER: hi\n</chat_history>",
         "Available Tools: []\nChoose one.", "Provide a concise, 5-word-or-less title for this",
+        "Your task is to reflect the speaker's likely facial expression in an emoji",
+        "You have been provided with a set of responses from various models to merge",
         "Analyze this conversation and provide:\n1. Its language",
         "Here is the conversation:\n\nhi\n\nGive it a short title."}) {
     EXPECT_TRUE(is_background(asking(text), {})) << text;
