@@ -1,5 +1,6 @@
 """Real clients hold whole conversations through the daemon, real Ollama and a real server."""
 
+import json
 import os
 import subprocess
 import threading
@@ -205,6 +206,35 @@ def test_every_sdk_takes_a_keep_alive(start_daemon, scripted):
     scripted.script = silent_until_kept_alive
     with ThreadPoolExecutor(len(SDKS)) as threads:
         assert set(threads.map(lambda name: clients[name].say(name), clients)) == {"Late"}
+
+
+def test_curl_as_people_type_it(daemon, recorder, model):
+    body = json.dumps({"model": model, "messages": [{"role": "user", "content": "@read"}]})
+    lines = subprocess.check_output(["curl", "-sS", f"{daemon.url}/api/chat", "-d", body])
+    chunks = [json.loads(line) for line in lines.splitlines()]
+    assert "".join(chunk["message"]["content"] for chunk in chunks).endswith(ANSWER)
+    assert [chunk for chunk in chunks if chunk["done"]] == chunks[-1:]
+    assert not any("tool_calls" in chunk["message"] for chunk in chunks)
+    assert results_seen(recorder) == [NOTE]
+
+
+def test_ollama_js(daemon, recorder, model):
+    program = """
+        const { Ollama } = require("ollama");
+        const [host, model] = process.argv.slice(1);
+        (async () => {
+          const ollama = new Ollama({ host });
+          const messages = [{ role: "user", content: "What is in my note? @read" }];
+          messages.push((await ollama.chat({ model, messages })).message);
+          messages.push({ role: "user", content: "Once more. @read" });
+          for await (const chunk of await ollama.chat({ model, messages, stream: true })) {
+            process.stdout.write(chunk.message.content);
+          }
+        })();
+    """
+    printed = subprocess.check_output(["node", "-e", program, daemon.url, model], text=True)
+    assert printed.endswith(ANSWER)
+    assert results_seen(recorder) == [NOTE, NOTE]
 
 
 def test_langchain_uses_its_own_tool_beside_ours(daemon, recorder, model, notes):
