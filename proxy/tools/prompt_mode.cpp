@@ -10,13 +10,14 @@ namespace {
 // The Hermes convention, which more small models have been trained on than any other.
 constexpr std::string_view default_prefix =
     "# Tools\n\nYou can call these tools to get information or to act for the user:";
+// It does not name the tag of results: a small model writes what it is shown, even as a warning.
 constexpr std::string_view default_instruction =
     "To call a tool, write its name and arguments as JSON between tags, exactly like this:\n"
     "<tool_call>\n"
     R"({"name": "tool_name", "arguments": {"parameter": "value"}})"
     "\n</tool_call>\n"
-    "Then stop. The result will come in a <tool_response>; never write one yourself. "
-    "If no tool is needed, just answer.";
+    "Then stop and wait for the result. When you have what you need, or if no tool fits, answer in "
+    "plain words without tags.";
 
 }  // namespace
 
