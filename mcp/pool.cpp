@@ -15,8 +15,10 @@ std::shared_ptr<Supervisor> find(const Supervisors& supervisors, std::string_vie
   return found == supervisors.rend() ? nullptr : *found;
 }
 
-Task<Reply> call(std::shared_ptr<Supervisor> supervisor, std::string name, Request request) {
-  if (supervisor) co_return co_await supervisor->call(std::move(request));
+Task<Reply> call(const Supervisors& current, std::string name, Request request) {
+  if (const auto supervisor = find(current, name)) {
+    co_return co_await supervisor->call(std::move(request));
+  }
   co_return Reply{
       .outcome = Reply::Outcome::unavailable,
       .problem = fmt::format("No server \"{}\" is configured. The call did not run.", name)};
@@ -119,16 +121,14 @@ std::vector<std::string> Pool::unavailable() const {
 
 Task<Reply> Pool::call_tool(std::string server, std::string tool, json::object arguments,
                             OnProgress on_progress) {
-  auto supervisor = find(members_->current, server);
-  return call(std::move(supervisor), std::move(server),
+  return call(members_->current, std::move(server),
               {.method = "tools/call",
                .params = {{"name", std::move(tool)}, {"arguments", std::move(arguments)}},
                .on_progress = std::move(on_progress)});
 }
 
 Task<Reply> Pool::request(std::string server, std::string method, json::object params) {
-  auto supervisor = find(members_->current, server);
-  return call(std::move(supervisor), std::move(server),
+  return call(members_->current, std::move(server),
               {.method = std::move(method), .params = std::move(params)});
 }
 
