@@ -13,14 +13,16 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t read_bytes = 64 * 1024;
-// After output that is not a message: makes a server that floods wait, and spares us.
+// After output that is not a message, and amid very many: a server that floods waits, not the
+// chats.
 constexpr auto noise_pause = 10ms;
+constexpr int lines_between_pauses = 500;
 // Exit, the last answer and the last complaint reach us in any order.
 constexpr auto last_words = 200ms;
 // How long a server may take to leave once its input has closed, and again after SIGTERM.
 constexpr auto exit_grace = 1s;
 // How long its children may outlive it. Short, since a restart waits for them.
-constexpr auto orphan_grace = 400ms;
+constexpr auto orphan_grace = 300ms;
 constexpr auto kill_grace = 100ms;
 // Even SIGKILL fails on a child that runs under sudo, or hangs on a disk.
 constexpr auto reap_grace = 5s;
@@ -73,10 +75,16 @@ class StdioTransport final : public Transport {
   Task<> read_messages() {
     std::string buffer(read_bytes, '\0');
     LineSplitter lines(max_message_bytes);
+    size_t since_line = 0;
     while (const size_t size = co_await process_.read_some(Process::Output::standard, buffer)) {
-      bool noisy = false;
+      since_line += size;
+      bool noisy = since_line > max_message_bytes;
       lines.feed({buffer.data(), size});
-      while (const auto line = lines.next()) noisy |= !deliver(*line);
+      for (int count = 1; const auto line = lines.next(); ++count) {
+        since_line = 0;
+        noisy |= !deliver(*line);
+        if (count % lines_between_pauses == 0) co_await sleep_for(noise_pause);
+      }
       if (noisy) co_await sleep_for(noise_pause);
     }
     end("closed its output");
