@@ -99,21 +99,29 @@ std::string fields_of(const Schema& schema) {
 
 // Where a value is, and whether it may be changed.
 struct Place {
-  std::string path;
+  std::string path;  // as in ".items[0].id"
   int depth = 0;
   bool repair = true;
 
   Place member(std::string_view key) const {
-    return {path + (path.empty() ? "" : ".") + abbreviate(key, max_quoted), depth + 1, repair};
+    return {path + '.' + abbreviate(key, max_quoted), depth + 1, repair};
   }
   Place item(size_t index) const { return {fmt::format("{}[{}]", path, index), depth + 1, repair}; }
-  std::string name() const { return path.empty() ? "the arguments" : fmt::format("\"{}\"", path); }
+  std::string name() const {
+    return path.empty() ? "the arguments" : fmt::format("\"{}\"", path.substr(1));
+  }
 };
 
 class Checker {
  public:
   Result<void> check(json::value& value, const Schema& schema, const Place& place) {
     if (!spend(1) || place.depth > max_depth) return {};
+    // The arguments are an object, whatever a schema says of them.
+    if (place.path.empty() && value.is_object()) {
+      return check_alternatives(value, schema, place).and_then([&] {
+        return check_members(value.get_object(), schema, place);
+      });
+    }
     return check_type(value, schema, place)
         .and_then([&] { return check_alternatives(value, schema, place); })
         .and_then([&] { return check_enum(value, schema, place); })
@@ -185,6 +193,10 @@ class Checker {
     spend(values.size() / 16);
     const auto is_value = [&](const json::value& each) { return same(each, value); };
     if (values.empty() || std::ranges::any_of(values, is_value)) return {};
+    // Some schemas put the items' choices on the array, where no value could ever meet them.
+    const bool misplaced =
+        schema["type"].text() == "array" && std::ranges::none_of(values, &json::value::is_array);
+    if (misplaced) return {};
 
     const auto spelling = [](const json::value& each) {
       return to_lower(each.is_string() ? JsonView(each).string() : to_json(each));
@@ -282,12 +294,11 @@ class Checker {
 }  // namespace
 
 Result<json::object> conform(json::object arguments, const json::value& schema) {
-  json::value value = arguments;
+  json::value value = std::move(arguments);
   if (const auto outcome = Checker().check(value, Schema(schema), {}); !outcome) {
     return std::unexpected(outcome.error());
   }
-  // Arguments are an object, even if a schema says otherwise.
-  return value.is_object() ? std::move(value.get_object()) : std::move(arguments);
+  return std::move(value.get_object());
 }
 
 }  // namespace mcpd::tools

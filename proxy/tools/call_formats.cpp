@@ -159,7 +159,9 @@ class Parser {
     std::string_view name = in_.word(".-/");
     if (name == "print" && in_.take("(")) {
       name = in_.word(".");
-      return in_.take("(") && python_call(name) && (in_.skip_space(), in_.take(")"));
+      if (!in_.take("(") || !python_call(name)) return false;
+      in_.skip_space();
+      return in_.take(")");
     }
     if (name.empty()) return false;
     if (in_.take("(")) return python_call(name);
@@ -257,10 +259,12 @@ class Parser {
     in_.skip("\r\n");
     if (in_.sees("<arg_key>")) return keyed_call(name);
     if (in_.sees("</tool_call>")) return names_.is_tool(name) && add(name, json::object());
-    const bool fenced = in_.take(fence);
-    if (fenced) in_.word(), in_.skip_space();
+    const bool fenced = take_any(in_, {"```json", fence});
+    if (fenced) in_.skip_space();
     if (in_.peek() != '{' || !add(name, in_.value())) return false;
-    if (fenced) in_.skip_space(), in_.take(fence);
+    if (!fenced) return true;
+    in_.skip_space();
+    in_.take(fence);
     return true;
   }
 

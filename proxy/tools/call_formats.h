@@ -21,7 +21,7 @@ struct KnownNames {
   std::function<bool(std::string_view)> begins_tool;
 };
 
-// The first bytes of all call markers.
+// The first bytes of all markers, opening and closing.
 constexpr bool may_open_call(char c) { return c == '<' || c == '[' || c == '`'; }
 
 // A marker and the calls that follow it. The reader does not move if there is no marker.

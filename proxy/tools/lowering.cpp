@@ -47,6 +47,10 @@ std::string description_of(const Schema& schema) {
         value.is_string() && keyword != "default" ? JsonView(value).string() : to_json(value);
     if (text.size() <= max_remark) said.push_back(fmt::format("{} {}", words, text));
   }
+  if (const auto types = schema.at(schema["additionalProperties"].value()).types();
+      !types.empty()) {
+    said.push_back(fmt::format("values of type {}", fmt::join(types, " or ")));
+  }
   std::string text = abbreviate(trim(schema["description"].text()), max_description);
   if (said.empty()) return text;
   return fmt::format("{}{}({})", text, text.empty() ? "" : " ", fmt::join(said, ", "));
@@ -200,7 +204,9 @@ class Lowering {
     }
     if (written.size() == 1) {
       Node& only = options.front();
-      if (out.description.empty()) out.description = std::move(only.description);
+      if (out.description != only.description) {
+        out.description = std::string(trim(out.description + ' ' + only.description));
+      }
       if (out.values.empty()) out.values = std::move(only.values);
       out.structure = std::move(only.structure);
     } else if (all([](const Node& each) { return !each.values.empty(); })) {

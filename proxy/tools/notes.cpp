@@ -66,7 +66,8 @@ Index make_index(const Roster& roster, const Tools& others, const Tools& best, i
   Index index;
   for (const Tool* tool : best) {
     if (!listable.contains(tool)) continue;
-    if ((tokens -= estimate_tokens(roster.name(*tool))) < 0) break;
+    tokens -= estimate_tokens(roster.name(*tool));
+    if (tokens < 0) break;
     index.named.push_back(tool);
   }
   const ToolSet named(index.named.begin(), index.named.end());

@@ -47,7 +47,7 @@ void append_new(Tools& tools, const Tools& more, size_t limit) {
 
 }  // namespace
 
-Offer::Offer(std::shared_ptr<const Toolbox> toolbox, Options options)
+Offer::Offer(std::shared_ptr<const Toolbox> toolbox, const Options& options)
     : roster_(std::move(toolbox), options.scope, options.without_approval, options.client_tools) {
   const JsonView previous = options.previous;
   wishes_.used_before = tools_named(previous["used"]);

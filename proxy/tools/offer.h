@@ -23,7 +23,7 @@ class Offer {
     Selection previous;
   };
 
-  Offer(std::shared_ptr<const Toolbox> toolbox, Options options);
+  Offer(std::shared_ptr<const Toolbox> toolbox, const Options& options);
 
   // Whether the scope leaves any tool of ours.
   bool has_candidates() const;

@@ -22,6 +22,8 @@ bool Reader::at_end() {
 char Reader::peek() { return at_end() ? '\0' : text_[position_]; }
 
 bool Reader::sees(std::string_view literal) {
+  // Most tries end here. Setting that bit makes a letter lower case.
+  if (!at_end() && (text_[position_] | 0x20) != (literal.front() | 0x20)) return false;
   const std::string_view next = text_.substr(position_, literal.size());
   if (!equal_ignoring_case(next, literal.substr(0, next.size()))) return false;
   if (next.size() < literal.size()) starved_ = true;
@@ -80,7 +82,8 @@ bool Reader::list(std::string_view close, const std::function<bool()>& item) {
   ++depth_;
   bool good = true;
   for (skip_space(); good && !take(close); skip_space()) {
-    if (!(good = item())) break;
+    good = item();
+    if (!good) break;
     skip_space();
     good = take(",") || sees(close);
   }

@@ -92,14 +92,15 @@ CallScanner::Step CallScanner::read(Reader& reader) {
   if (state_ == State::start && reader.take(thought_open)) return {thought_start};
   if (state_ == State::after_call) {
     const bool adjoins = trim(aside_).empty();
-    if (take_closing_marker(reader)) return {leftover};
+    if (may_open_call(next) && take_closing_marker(reader)) return {leftover};
     if (adjoins && std::string_view("},;").contains(next)) return {leftover};
     if (adjoins && (next == '{' || reader.sees("```json"))) return {invention};
     if ((adjoins || aside_.ends_with('\n') || next == '<') && sees_invented_result(reader)) {
       return {invention};
     }
   }
-  auto found = read_marked_calls(reader, names_);
+  std::vector<TextCall> found;
+  if (may_open_call(next)) found = read_marked_calls(reader, names_);
   if (state_ == State::start && reader.position() == 0) found = read_whole_reply(reader, names_);
   return {found.empty() ? text : calls, std::move(found)};
 }

@@ -51,6 +51,10 @@ TEST(Lowering, SaysWhatOllamaWouldDrop) {
   EXPECT_EQ(lowered(R"({"type": "integer", "description": "Rows.", "minimum": 1, "default": 10,
                         "maximum": 9007199254740991, "title": "X"})"),
             R"-({"type":"integer","description":"Rows. (min 1, default 10)"})-");
+  EXPECT_EQ(lowered(R"({"type": "object", "additionalProperties": {"type": "integer"}})"),
+            R"-({"type":"object","description":"(values of type integer)"})-");
+  EXPECT_EQ(lowered(R"({"description": "Rows.", "anyOf": [{"type": "integer", "minimum": 1}]})"),
+            R"-({"type":"integer","description":"Rows. (min 1)"})-");
 }
 
 TEST(Lowering, WritesAlternativesAsSimplyAsItCan) {
@@ -116,6 +120,8 @@ TEST(Arguments, ThatAreValidAreLeftAlone) {
   EXPECT_EQ(conformed(R"("7")", R"({"anyOf": [{"type": "integer"}, {"type": "string"}]})"),
             R"("7")");
   EXPECT_EQ(conformed("null", R"({"type": "string", "nullable": true})"), "null");
+  EXPECT_EQ(conformed(R"(["a"])", R"({"type": "array", "enum": ["a", "b"]})"), R"(["a"])");
+  EXPECT_EQ(conform({{"a", 1}}, parsed(R"({"type": "string"})")), (json::object{{"a", 1}}));
   EXPECT_EQ(conformed("2.0", R"({"type": "integer", "enum": [2]})"), "2");
   EXPECT_EQ(conformed(R"("éé")", R"({"maxLength": 2, "pattern": "^(a+)+$"})"), R"("éé")");
   EXPECT_EQ(conformed("{}", R"({"properties": {"n": {"default": 5}}})"), "{}");
