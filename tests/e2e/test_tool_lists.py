@@ -2,14 +2,13 @@
 
 import json
 import re
-import sys
 
 import pytest
 
 from harness.daemon import server_table
-from harness.processes import ROOT, wait_for
-from harness.rendering import render, rendered_parameters, untyped
+from harness.pool import scripted_table
 from harness.scripted_ollama import calls, done, text
+from harness.tool_lists import offered, render, rendered_parameters, untyped
 
 NODE = {"type": "object", "properties": {"children": {"items": {"$ref": "#/definitions/node"}}}}
 # Ollama would refuse the whole request over each of the first, and lose the types of the rest.
@@ -34,14 +33,9 @@ def catalog(tmp_path):
     def table(name, tools, *options):
         file = tmp_path / f"{name}.json"
         file.write_text(json.dumps(tools))
-        return scripted_server(name, "--catalog", file, *options)
+        return scripted_table(name, "--catalog", file, *options)
 
     return table
-
-
-def scripted_server(name, *options):
-    script = ROOT / "tests/e2e/servers/scripted.py"
-    return server_table(name, sys.executable, script, *options, allow=["*"])
 
 
 def real_servers(notes):
@@ -50,15 +44,6 @@ def real_servers(notes):
         + server_table("memory", "mcp-server-memory")
         + server_table("everything", "mcp-server-everything", "stdio")
     )
-
-
-def offered_names(daemon):
-    def is_ready():
-        servers = daemon.http.get("/mcpd/status").json()["servers"]
-        return all(server["state"] == "ready" for server in servers)
-
-    wait_for(is_ready, "the servers")
-    return {tool["offered_as"] for tool in daemon.http.get("/mcpd/tools").json()["tools"]}
 
 
 def declared(body):
@@ -74,7 +59,7 @@ def filler(count):
 def test_ollama_renders_every_parameter_with_a_type(start_daemon, scripted, ollama, catalog, notes):
     odd = [{"name": f"odd{i}", "inputSchema": schema} for i, schema in enumerate(ODD_SCHEMAS)]
     daemon = start_daemon(scripted, real_servers(notes) + catalog("odd", odd))
-    names = offered_names(daemon)
+    names = set(offered(daemon).values())
     daemon.chat("m", "Hello")
 
     prompt = render(ollama.http, {**scripted.chats[0], "model": ollama.model()})
@@ -99,7 +84,7 @@ def test_a_huge_result_leaves_the_question_and_every_name(start_daemon, scripted
 
     scripted.script = script
     daemon = start_daemon(scripted, real_servers(notes))
-    names = offered_names(daemon)
+    names = set(offered(daemon).values())
     question = "Read the text file that I mean."
     daemon.chat("m", question)
 
@@ -113,7 +98,7 @@ def test_the_model_loads_a_tool_from_the_index_and_keeps_it(start_daemon, script
     kettle = {"name": "boil", "inputSchema": {"properties": {"cups": {"type": "integer"}}}}
     config = catalog("store", [*filler(120), kettle], "--instructions", "Wipe your feet.")
     daemon = start_daemon(scripted, config)
-    offered_names(daemon)
+    offered(daemon)
     scripted.context = 4096
     steps = iter([calls(("load_tools", {"names": ["boil"]})), calls(("Boil", {"cups": "2"}))])
     scripted.script = lambda body: [next(steps, text("Done.")), done()]
@@ -131,8 +116,8 @@ def test_the_model_loads_a_tool_from_the_index_and_keeps_it(start_daemon, script
 
 
 def test_the_model_pages_through_a_result_beside_a_clients_read_more(start_daemon, scripted):
-    daemon = start_daemon(scripted, scripted_server("s", "--tools", "big"))
-    offered_names(daemon)
+    daemon = start_daemon(scripted, scripted_table("s", "--tools", "big"))
+    offered(daemon)
     scripted.context = 4096
     pages = []
 
@@ -156,8 +141,8 @@ def test_the_model_pages_through_a_result_beside_a_clients_read_more(start_daemo
 
 @pytest.mark.parametrize("capabilities", [["completion"], ["completion", "tools"]])
 def test_a_call_written_as_text_runs(start_daemon, scripted, capabilities):
-    daemon = start_daemon(scripted, scripted_server("s", "--tools", "echo"))
-    offered_names(daemon)
+    daemon = start_daemon(scripted, scripted_table("s", "--tools", "echo"))
+    offered(daemon)
     scripted.capabilities = capabilities
     replies = iter(['echo(text="marco")', "Polo."])
     scripted.script = lambda body: [*map(text, next(replies)), done()]

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,8 +10,7 @@ from typing import Any
 
 import httpx
 
-from harness.daemon import Daemon, server_table
-from harness.processes import ROOT, wait_for
+from harness.daemon import Daemon
 from harness.real_ollama import RealOllama
 from harness.scripted_ollama import ScriptedOllama
 
@@ -27,7 +25,11 @@ def ollama_with(name: str, weights: Path, **settings: Any) -> Iterator[str]:
         ollama = RealOllama(Path(home))
         try:
             files = {}
-            for file in [*weights.glob("[!.]*/config.json"), *weights.glob("*.json"), *weights.glob("*.safetensors")]:
+            for file in [
+                *weights.glob("[!.]*/config.json"),
+                *weights.glob("*.json"),
+                *weights.glob("*.safetensors"),
+            ]:
                 content = file.read_bytes()
                 digest = "sha256:" + hashlib.sha256(content).hexdigest()
                 ollama.http.post(f"/api/blobs/{digest}", content=content).raise_for_status()
@@ -61,24 +63,14 @@ def tools_in(catalog: Path) -> list[Json]:
     return list(listed["tools"] if isinstance(listed, dict) else listed)
 
 
-def scripted_server(name: str, *arguments: str | Path) -> str:
-    script = ROOT / "tests/e2e/servers/scripted.py"
-    return str(server_table(name, sys.executable, script, *arguments, allow=["*"]))
-
-
 @contextlib.contextmanager
 def serving(upstream: Upstream, config: str) -> Iterator[Daemon]:
-    """A daemon whose servers are all ready, and that remembers nothing between chats."""
+    """A daemon that remembers nothing between chats."""
     with tempfile.TemporaryDirectory() as home:
         daemon = Daemon(Path(home), upstream.url, '[chat]\nmemory = "off"\n' + config)
 
-        def is_ready() -> bool:
-            servers = daemon.http.get("/mcpd/status").json()["servers"]
-            return all(server["state"] == "ready" for server in servers)
-
         try:
             daemon.http.timeout = upstream.real.timeout
-            wait_for(is_ready, "the servers")
             yield daemon
         finally:
             daemon.stop()

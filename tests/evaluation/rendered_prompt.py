@@ -10,11 +10,12 @@ import re
 import sys
 from pathlib import Path
 
-from catalogs import CONTEXT, Json, Upstream, ollama_with, scripted_server, serving, tools_in
+from catalogs import CONTEXT, Json, Upstream, ollama_with, serving, tools_in
 
-from harness.rendering import render, rendered_parameters, untyped
+from harness.pool import scripted_table
 from harness.scripted_model import TEMPLATE
 from harness.scripted_ollama import calls, done, text
+from harness.tool_lists import offered, render, rendered_parameters, untyped
 
 QUESTIONS = [
     "Get the big report and tell me what its first line says.",
@@ -27,11 +28,12 @@ def check_types(url: str, catalogs: list[Path], config: str) -> bool:
     upstream = Upstream(url, set())
     upstream.context = 1_000_000
     with serving(upstream, config) as daemon:
-        listed = daemon.http.get("/mcpd/tools").json()["tools"]
+        names = offered(daemon)
         daemon.chat("m", "Hello")
         rendered = rendered_parameters(render(upstream.real, upstream.chats[0]))
-    names = {(tool["server"], tool["name"]): tool["offered_as"] for tool in listed}
-    tools = {names[each.stem, t["name"]]: t for each in catalogs for t in tools_in(each)}
+    originals = {(each.stem, tool["name"]): tool for each in catalogs for tool in tools_in(each)}
+    print(f"Not offered by the daemon: {sorted(originals.keys() - names.keys())}")
+    tools = {name: originals[path] for path, name in names.items()}
     faults, count = [], 0
     for name, tool in tools.items():
         parameters = tool["inputSchema"].get("properties", {})
@@ -57,8 +59,8 @@ def check_small_context(url: str, config: str) -> bool:
 
     upstream.script = script
     passed = True
-    with serving(upstream, config + scripted_server("reports", "--tools", "big")) as daemon:
-        names = {tool["offered_as"] for tool in daemon.http.get("/mcpd/tools").json()["tools"]}
+    with serving(upstream, config + scripted_table("reports", "--tools", "big")) as daemon:
+        names = set(offered(daemon).values())
         for question in QUESTIONS:
             daemon.chat("m", question)
             prompt = render(upstream.real, {**upstream.chats[-1], "options": {"num_ctx": CONTEXT}})
@@ -79,7 +81,7 @@ def main() -> None:
     parser.add_argument("weights", type=Path, help="a Hugging Face folder of a small chat model")
     options = parser.parse_args()
     catalogs = sorted(options.catalogs.resolve().glob("*.json"))
-    config = "".join(scripted_server(each.stem, "--catalog", each) for each in catalogs)
+    config = "".join(scripted_table(each.stem, "--catalog", each) for each in catalogs)
     with ollama_with("m", options.weights, template=TEMPLATE) as url:
         results = [check_types(url, catalogs, config), check_small_context(url, config)]
     sys.exit(0 if all(results) else 1)

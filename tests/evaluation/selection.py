@@ -2,6 +2,9 @@
 
 Each message goes through the real daemon to a stand-in for Ollama, which notes the tools that it
 is sent. Only /api/embed reaches a real Ollama.
+
+A set is a folder with tools.json, a list of MCP tools, and dev.jsonl, whose lines are
+{"query": ..., "tools": [name]}.
 """
 
 import argparse
@@ -10,9 +13,11 @@ import json
 import re
 from pathlib import Path
 
-from catalogs import Upstream, ollama_with, scripted_server, serving, tools_in
+from catalogs import Upstream, ollama_with, serving, tools_in
 
 from harness.daemon import Daemon
+from harness.pool import scripted_table
+from harness.tool_lists import offered
 
 
 def embed_catalog(daemon: Daemon, upstream: Upstream) -> None:
@@ -33,9 +38,8 @@ def evaluate(folder: Path, ollama_url: str, embedding_model: str) -> str:
     config = f"[ollama]\nembedding_model = {json.dumps(embedding_model)}\n" * bool(embedding_model)
     upstream = Upstream(ollama_url, {"/api/embed"})
     in_full = named = declared = 0
-    with serving(upstream, config + scripted_server("s", "--catalog", catalog)) as daemon:
-        listed = daemon.http.get("/mcpd/tools").json()["tools"]
-        names = {tool["name"]: tool["offered_as"] for tool in listed}
+    with serving(upstream, config + scripted_table("s", "--catalog", catalog)) as daemon:
+        names = offered(daemon)
         if embedding_model:
             embed_catalog(daemon, upstream)
         for case in cases:
@@ -44,7 +48,7 @@ def evaluate(folder: Path, ollama_url: str, embedding_model: str) -> str:
             [sent] = upstream.chats
             tools = {tool["function"]["name"] for tool in sent["tools"]} - {"load_tools"}
             system = " ".join(m["content"] for m in sent["messages"] if m["role"] == "system")
-            needed = names[case["tools"][0]]
+            needed = names["s", case["tools"][0]]
             in_full += needed in tools
             named += needed in tools or needed in re.findall(r"\w+", system)
             declared += len(tools)

@@ -73,7 +73,7 @@ class _StandIn:
         bodies = [json.loads(raw) for path, _, raw in self.requests if path == "/api/chat"]
         return [body for body in bodies if body.get("messages")]
 
-    def stop(self):
+    def stop(self) -> None:
         self.server.shutdown()
         self.server.server_close()
 
@@ -95,13 +95,13 @@ class ScriptedOllama(_StandIn):
     chunks (dicts, or raw bytes), or returns (status, body). Raising ConnectionError cuts the line.
     """
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.script = lambda body: [text("Hello"), done()]
         self.capabilities = ["completion", "tools"]
         self.context = 32768
         super().__init__()
 
-    def answer(self, handler, raw):
+    def answer(self, handler: _Handler, raw: bytes) -> None:
         handler.close_connection = True  # unless the script ends well
         model = {"name": "m:latest", "digest": "1", "context_length": self.context}
         body = json.loads(raw) if handler.path == "/api/chat" else {}

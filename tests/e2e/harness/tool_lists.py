@@ -1,6 +1,20 @@
-"""Reads what real Ollama makes of a chat, for a model with the scripted model's template."""
+"""What a daemon offers, and what real Ollama makes of it with the scripted model's template."""
 
 import json
+
+from .processes import wait_for
+
+
+def offered(daemon):
+    """The name that a model sees for each (server, tool), once all servers are ready."""
+
+    def is_ready():
+        servers = daemon.http.get("/mcpd/status").json()["servers"]
+        return all(server["state"] == "ready" for server in servers)
+
+    wait_for(is_ready, "the servers")
+    tools = daemon.http.get("/mcpd/tools").json()["tools"]
+    return {(tool["server"], tool["name"]): tool["offered_as"] for tool in tools}
 
 
 def render(http, body):
