@@ -17,6 +17,13 @@ bool sounds_secret(std::string_view name) {
   return matches(name, {"*key", "*token", "*secret", "*pass", "*passw*d", "*auth", "*bearer"});
 }
 
+// Such as MODE=readonly or sslmode=require, whose hiding would garble "required" everywhere.
+bool is_plain_word(std::string_view name, std::string_view value) {
+  return value.size() <= 10 &&
+         std::ranges::all_of(value, [](char c) { return c >= 'a' && c <= 'z'; }) &&
+         !matches(name, {"*key*", "*token*", "*secret*", "*pass*", "*pw*", "*auth*", "*cred*"});
+}
+
 // A Base64 key may start with a slash too, but not with a folder that exists.
 bool is_path(std::string_view value) {
   std::error_code ignored;
@@ -44,8 +51,10 @@ void keep_query_secret(std::string_view address) {
   if (!address.contains('?')) return;
   const std::string_view query = address.substr(address.find('?') + 1);
   keep_secret(query);
-  for (const auto pair : split(query, '&'))
-    keep_as_written_and_decoded(pair.substr(pair.find('=') + 1));
+  for (const auto pair : split(query, '&')) {
+    const std::string_view value = pair.substr(pair.find('=') + 1);
+    if (!is_plain_word(pair.substr(0, pair.find('=')), value)) keep_as_written_and_decoded(value);
+  }
 }
 
 // Of any scheme, such as postgres://user:password@host.
@@ -65,8 +74,8 @@ void keep_address_secret(std::string_view text) {
 
 void keep_variable_secret(std::string_view name, std::string_view value) {
   const bool is_setting =
-      matches(name, {"user", "logname", "lang", "lc_*", "tz", "term", "node_env", "*log_level"});
-  if (is_setting || is_path(value) || is_bare_address(value)) return;
+      matches(name, {"user", "logname", "lang", "lc_*", "tz", "term", "*log_level"});
+  if (is_setting || is_plain_word(name, value) || is_path(value) || is_bare_address(value)) return;
   keep_secret(value);
   for (const auto line : split(value, '\n')) keep_secret(line);
   if (matches(value, {"bearer *", "basic *"})) keep_header_secret(name, value);

@@ -73,6 +73,7 @@ std::string explain(const toml::parse_error& error, std::string_view text, std::
     return "this looks like YAML, but the config is TOML: write key = \"value\", and "
            "[servers.NAME] above each server's keys";
   }
+  if (line.contains("\u00A0")) return "this line has a no-break space; type a plain one instead";
   const std::string reason = without_value(error.description());
   // Inside a list, what stands before an "=" is no key.
   if (mark != '=' || !is_complete({text.data(), line.data()})) return reason;

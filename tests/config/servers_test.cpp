@@ -232,13 +232,14 @@ TEST_F(Secrets, AreHiddenInEveryPart) {
     command = "a"
     args = ["${UNSET}", "x${A}", "--api-key", "hush-flag", "--token=hush-joined", "postgres://me:hush-database@db/x",
             "--header", "Authorization: Bearer hush-header"]
-    env = { TOKEN = "hush-env", KEY = "${B}" }
+    env = { TOKEN = "hush-env", KEY = "${B}", DB_PASSWORD = "hushword" }
     [servers.b]
     url = "https://b.example/${C}/mcp"
   )");
-  for (const auto* secret : {"hush-key", "hush-password", "hush-query", "hush-bearer",
-                             "hush-variable", "hush-flag", "hush-joined", "hush-database",
-                             "hush-header", "hush-env", "/hush+base64/key", "hush-in-path"}) {
+  for (const auto* secret :
+       {"hush-key", "hush-password", "hush-query", "hush-bearer", "hush-variable", "hush-flag",
+        "hush-joined", "hush-database", "hush-header", "hush-env", "/hush+base64/key",
+        "hush-in-path", "hushword"}) {
     EXPECT_EQ(redact(secret), "[secret]") << secret;
   }
 }
@@ -251,15 +252,16 @@ TEST_F(Secrets, LeavePathsAndAddressesReadable) {
     ollama.url = "${URL}"
     [servers.a]
     command = "a"
-    args = ["${HOME}/notes", "/srv/${USER}"]
+    args = ["${HOME}/notes", "/srv/${USER}", "postgres://db/x?sslmode=require"]
     env = { DATA = "~/new/data.db", PATH = "/usr/bin:/bin", NODE_ENV = "production" }
     [servers.b]
     url = "https://b.example"
     headers = { Accept = "application/json" }
   )");
-  const std::string message = home.string() +
-                              "/new/data.db /usr/bin:/bin alexandra production 127.0.0.1:4321 "
-                              "http://gpu.lan:11434 application/json";
+  const std::string message =
+      home.string() +
+      "/new/data.db /usr/bin:/bin alexandra required production 127.0.0.1:4321 "
+      "http://gpu.lan:11434 application/json";
   EXPECT_EQ(redact(message), message);
 }
 

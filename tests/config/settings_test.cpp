@@ -126,6 +126,7 @@ TEST_F(Settings, ErrorsNameTheFileLineAndKey) {
       {"[servers.a]", "1: servers.a: needs a command or a url"},
       {"[servers.café]", "1: Error while parsing table header"},
       {"\n[=]", "2: Error while parsing"},
+      {"listen\u00A0= 'a'", "1: this line has a no-break space"},
       {"[[servers]]", "1: servers: must be a table"},
       {"[servers.a]\ncommand = 'a'\nurl = 'http://a'", "3: servers.a.url: a server has either"},
       {"[servers.a]\nurl = 'http://a'\nargs = []", "3: servers.a.args: goes with command"},
