@@ -23,6 +23,7 @@ include(cmake/libraries.cmake)
 foreach(folder base config mcp proxy/ollama proxy/tools proxy/loop proxy/dialects proxy/http daemon)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(packaging)
 
 if(MCPD_TESTS)
   enable_testing()
