@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2030,SC2031 # the toolchain is meant to stay in its subshell
 # Sourced by the other scripts: makes conda-forge environments without root.
 #
 # An environment is named after the checksum of its files, so checkouts share it
