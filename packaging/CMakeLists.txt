@@ -6,6 +6,7 @@ else()
   install(FILES ../systemd/ollama-mcpd.service DESTINATION lib/systemd/system)
   install(FILES ../systemd/user/ollama-mcpd.service DESTINATION lib/systemd/user)
 endif()
+install(CODE "if(POLICY CMP0207)\n cmake_policy(SET CMP0207 NEW)\n endif()") # or it warns of a "//"
 install(TARGETS ollama-mcpd
         RUNTIME_DEPENDENCIES POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/" "^/System/"
         RUNTIME DESTINATION bin
