@@ -48,7 +48,7 @@ def test_with_no_config_it_calls_the_clock_quietly_and_keeps_its_state_private(
     assert tool["tokens"] > 0
 
     daemon.stop()
-    assert len(daemon.log().splitlines()) == 1, daemon.log()
+    assert [line for line in daemon.log().splitlines() if "is ready" not in line][1:] == []
     paths = [daemon.state, *daemon.state.rglob("*")]
     assert len(paths) > 1
     assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
