@@ -86,12 +86,11 @@ void Pool::configure(const std::vector<config::Server>& servers) {
 Task<> Pool::settle() {
   const Supervisors& current = members_->current;
   for (const auto& supervisor : current) supervisor->nudge();
-  // Looked up afresh each time, since a reload may come between.
+  // A reload may come during a wait, so each is looked up afresh, and held.
   for (;;) {
     const auto found = std::ranges::find_if_not(current, &Supervisor::settled);
     if (found == current.end()) co_return;
-    const auto supervisor = *found;
-    co_await supervisor->settle();
+    co_await std::shared_ptr(*found)->settle();
   }
 }
 
