@@ -70,6 +70,17 @@ std::string spaced(std::string_view text) {
   return fmt::to_string(fmt::join(words_of(utf8_prefix(text, max_text)), " "));
 }
 
+// People write an address where a tool says "URL" or "path", and in every language alike.
+std::string with_kinds_of_addresses(std::string_view query) {
+  bool has_path = false;
+  for (size_t i = 0; i + 1 < query.size() && !has_path; ++i) {
+    const char before = i == 0 ? ' ' : query[i - 1];
+    has_path = query[i] == '/' && is_alphanumeric(query[i + 1]) && !is_alphanumeric(before) &&
+               before != '/';
+  }
+  return fmt::format("{}{}{}", query.contains("://") ? "url " : "", has_path ? "path " : "", query);
+}
+
 }  // namespace
 
 std::vector<std::string> words_of(std::string_view text) {
@@ -113,7 +124,7 @@ KeywordIndex::KeywordIndex(std::span<const Tool> tools) : size_(tools.size()) {
 std::vector<double> KeywordIndex::scores(std::string_view query) {
   // Words hold no quotation marks, so quoting makes each a plain term.
   std::set<std::string> terms;
-  for (const std::string& word : words_of(query)) {
+  for (const std::string& word : words_of(with_kinds_of_addresses(query))) {
     const std::string term = to_lower(word);
     if (function_words.contains(' ' + term + ' ')) continue;
     if (terms.size() < max_query_words) terms.insert('"' + term + '"');

@@ -58,6 +58,14 @@ TEST_F(Searching, MatchesStemsParametersAndChinese) {
   EXPECT_THAT(ranked("a folder"), IsEmpty());
 }
 
+TEST_F(Searching, AnAddressFindsTheToolsThatTakeOne) {
+  toolbox = toolbox_of({server("s", {{"fetch", "Gets a URL."}, {"read", "Reads a path."}})});
+  EXPECT_THAT(ranked("Fasse https://example.org/a zusammen"), ElementsAre("fetch"));
+  EXPECT_THAT(ranked("/tmp/a.txt 写了什么"), ElementsAre("read"));
+  EXPECT_THAT(ranked("Lis ~/a.txt"), ElementsAre("read"));
+  EXPECT_THAT(ranked("oui/non, 6 / 3"), IsEmpty());
+}
+
 TEST_F(Searching, AQueryIsOnlyEverText) {
   EXPECT_THAT(ranked("\"send\" NEAR( OR * name: ^ \xff 😀"), ElementsAre("send"));
   EXPECT_THAT(ranked("?!"), IsEmpty());
