@@ -1,12 +1,12 @@
 """The calling evaluation, run against a scripted Ollama."""
 
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
-from harness.daemon import BINARY
 from harness.processes import ROOT
 from harness.scripted_ollama import calls, done, text
 
@@ -31,9 +31,10 @@ def evaluate(scripted, tmp_path):
         (tmp_path / "calling").mkdir(exist_ok=True)
         (tmp_path / "calling/dev.jsonl").write_text("\n".join(map(json.dumps, cases)))
         command = [sys.executable, ROOT / "tests/evaluation/calling.py", "leaderboard", *arms]
-        command += ["--data", tmp_path, "--replies", tmp_path / "replies", "--binary", BINARY]
+        command += ["--data", tmp_path, "--replies", tmp_path / "replies"]
         command += ["--ollama-url", scripted.url, "--model", "m"]
-        lines = subprocess.check_output(command, text=True).splitlines()
+        env = os.environ | {"PYTHONPATH": str(ROOT / "tests/e2e")}
+        lines = subprocess.check_output(command, env=env, text=True).splitlines()
         return {line.removesuffix(": passed") for line in lines if line.endswith(": passed")}
 
     return run

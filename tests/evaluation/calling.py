@@ -5,11 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from calling_arms import ROOT, Outcome, Setup, ask_daemon, ask_ollama
+from calling_arms import Outcome, Setup, ask_daemon, ask_ollama
 from calling_cases import Case, everyday_cases, leaderboard_cases
 from calling_replies import Replies
+from catalogs import CONTEXT
 
-CONTEXT = 4096
+from harness.processes import ROOT
+
 # One server's tools can overflow CONTEXT too, which would make the baseline easy to beat.
 ROOMY_CONTEXT = 8192
 
@@ -36,7 +38,6 @@ def parse_options() -> argparse.Namespace:
     add("--sample", type=int, default=1000, help="how many of the shuffled cases to run")
     add("--skip", type=int, default=0, help="start after this many, to tune on other cases")
     add("--max-tokens", type=int, default=160, help="of one reply; a thinking model needs more")
-    add("--binary", type=Path, default=ROOT / "build/release/ollama-mcpd")
     add("--replies", type=Path, default=ROOT / "build/replies", help="where replies are kept")
     return parser.parse_args()
 
@@ -71,7 +72,7 @@ def main() -> None:
     if not cases:
         raise SystemExit("--server, --skip and --sample leave no case")
     replies = Replies(options.ollama_url, options.replies)
-    setup = Setup(replies, options.binary, options.model, options.max_tokens)
+    setup = Setup(replies, options.model, options.max_tokens)
     rows = [run(setup, arm, cases) for arm in options.arms]
     print("\n| Arm | Passed | Call needed | No call needed | Median prompt tokens |")
     print("|---|--:|--:|--:|--:|", *rows, sep="\n")

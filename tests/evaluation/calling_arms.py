@@ -1,22 +1,17 @@
 """The ways of putting a case to a model: straight to Ollama, or through the daemon."""
 
-import contextlib
 import json
-import os
-import re
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
-from calling_cases import Call, Case, Json
+from calling_cases import Call, Case
 from calling_replies import Gate, Replies
+from catalogs import Json, serving
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness.pool import logged, scripted_table
+from harness.tool_lists import offered
+
 # Room to load a tool or to correct a call, and then to make it.
 MAX_ROUNDS = 3
 
@@ -24,7 +19,6 @@ MAX_ROUNDS = 3
 @dataclass(frozen=True)
 class Setup:
     replies: Replies
-    binary: Path
     model: str
     max_tokens: int
 
@@ -83,72 +77,16 @@ def ask_daemon(setup: Setup, case: Case, tool_mode: str, context: int) -> Outcom
     so that what it learns about the model in one does not change the next.
     """
     with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        log = home / "calls.jsonl"
-        log.touch()
-        with (
-            Gate(setup.replies, is_over=lambda: bool(_recorded_calls(log))) as gate,
-            _daemon(setup.binary, _write_config(home, case, tool_mode, log), gate.url) as http,
-        ):
-            reply = http.post("/api/chat", json=setup.request(case, context) | {"stream": False})
-        if reply.is_error:
-            raise SystemExit(f"the daemon failed on {case.id}: {reply.text}")
-        return Outcome(_recorded_calls(log), gate.rounds)
+        log = Path(folder, "calls.jsonl")
+        config = f'tool_mode = "{tool_mode}"\nmax_rounds = {MAX_ROUNDS}\n'
+        for name, tools in case.servers.items():
+            catalog = Path(folder, f"{name}.json")
+            catalog.write_text(json.dumps(tools))
+            config += scripted_table(name, "--catalog", catalog, "--log", log)
 
-
-def _recorded_calls(log: Path) -> list[Call]:
-    return [
-        Call(message["params"]["name"], message["params"].get("arguments", {}))
-        for message in _lines(log.read_text())
-        if message.get("method") == "tools/call"
-    ]
-
-
-def _write_config(home: Path, case: Case, tool_mode: str, log: Path) -> Path:
-    lines = ["[chat]", f'tool_mode = "{tool_mode}"', f"max_rounds = {MAX_ROUNDS}"]
-    for name, tools in case.servers.items():
-        catalog = home / f"{name}.json"
-        catalog.write_text(json.dumps({"tools": tools}))
-        args = [ROOT / "tests/e2e/servers/scripted.py", "--catalog", catalog, "--log", log]
-        lines += [
-            f"[servers.{name}]",
-            f"command = {json.dumps(sys.executable)}",
-            f"args = {json.dumps([str(arg) for arg in args])}",
-            'allow = ["*"]',
-        ]
-    config = home / "config.toml"
-    config.write_text("\n".join(lines))
-    return config
-
-
-@contextlib.contextmanager
-def _daemon(binary: Path, config: Path, ollama_url: str) -> Iterator[httpx.Client]:
-    flags = ["--config", str(config), "--listen", "127.0.0.1:0", "--ollama-url", ollama_url]
-    env = os.environ | {"XDG_STATE_HOME": str(config.parent), "LOG_LEVEL": "info"}
-    with subprocess.Popen([binary, "serve", *flags], env=env, stderr=subprocess.PIPE) as process:
-        try:
-            url = _announced_url(process)
-            with httpx.Client(base_url=url, timeout=None, trust_env=False) as http:
-                _wait_for_servers(http)
-                yield http
-        finally:
-            process.terminate()
-            process.communicate()
-
-
-def _announced_url(process: subprocess.Popen[bytes]) -> str:
-    said = ""
-    for line in process.stderr or ():
-        said += line.decode()
-        if found := re.search(r"listening on (http://\S+:\d+)", said):
-            return found[1]
-    raise SystemExit(f"the daemon did not start:\n{said}")
-
-
-def _wait_for_servers(http: httpx.Client) -> None:
-    """A chat would go on without the servers that are slow to start."""
-    deadline = time.monotonic() + 120
-    while late := [s for s in http.get("/mcpd/status").json()["servers"] if s["state"] != "ready"]:
-        if time.monotonic() > deadline:
-            raise SystemExit(f"these servers did not start: {late}")
-        time.sleep(0.5)
+        gate = Gate(setup.replies, is_over=lambda: bool(logged(log, "tools/call")))
+        with serving(gate, config) as daemon:
+            offered(daemon)  # a chat would go on without the servers that are slow to start
+            daemon.chat(**setup.request(case, context))
+        calls = [entry["params"] for entry in logged(log, "tools/call")]
+        return Outcome([Call(c["name"], c.get("arguments", {})) for c in calls], gate.rounds)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from catalogs import Json, tools_in
+
 SEED = 1
 
 
@@ -83,7 +84,7 @@ def leaderboard_cases(data: Path) -> list[Case]:
 
 def everyday_cases(data: Path) -> list[Case]:
     catalogs = sorted(data.glob("catalogs/*.json"))
-    servers = {path.stem: json.loads(path.read_bytes())["tools"] for path in catalogs}
+    servers = {path.stem: tools_in(path) for path in catalogs}
     return [
         Case(row["id"], row["query"], servers, row["server"], row["expected"], False)
         for row in _shuffled_lines(Path(__file__).with_name("everyday_tasks.jsonl"))

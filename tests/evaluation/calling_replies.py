@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-import threading
 from collections.abc import Callable
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 import httpx
-from calling_cases import Json
+from catalogs import Json, Upstream
 
 # What decides a reply at temperature 0, beside the model.
 DECIDING_FIELDS = ("messages", "tools", "options", "format", "think")
@@ -44,47 +42,26 @@ class Replies:
         raise SystemExit(f"Ollama has no model named {name}")
 
 
-class Gate(ThreadingHTTPServer):
-    """The daemon's upstream for one case. Once `is_over`, it ends the turn with a stock answer:
+class Gate(Upstream):
+    """The daemon's upstream for one case. Once `is_over`, it ends the turn with a scripted answer:
     what the model would say about a result is not scored.
     """
 
     def __init__(self, replies: Replies, is_over: Callable[[], bool]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(
+            str(replies.ollama.base_url), {"/api/show", "/api/ps", "/api/tags", "/api/chat"}
+        )
         self.replies = replies
         self.is_over = is_over
         self.rounds: list[str] = []
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def answer(self, method: str, path: str, body: bytes) -> tuple[int, str]:
-        request = json.loads(body) if path == "/api/chat" else {}
+    def answer(self, handler: Any, raw: bytes) -> None:
+        request = json.loads(raw) if handler.path == "/api/chat" else {}
         if not request.get("messages"):
-            reply = self.replies.ollama.request(method, path, content=body)
-            return reply.status_code, reply.text
-        if self.is_over():
-            return 200, json.dumps({"message": {"content": "Done."}, "done": True}) + "\n"
-        status, text = self.replies.chat(request)
-        self.rounds.append(text)
-        return status, text
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: Gate
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, text = self.server.answer(self.command, self.path, body)
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(text.encode())))
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    do_GET = do_POST
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+            super().answer(handler, raw)
+        elif self.is_over():
+            self._play(handler, self.script(request))
+        else:
+            status, text = self.replies.chat(request)
+            self.rounds.append(text)
+            handler.reply(status, text.encode())
