@@ -120,6 +120,7 @@ def test_a_client_that_does_not_read_holds_up_only_its_own_reply(scripted, daemo
     def flood(handler, raw):
         if b"Go on" not in raw:
             return answer(handler, raw)
+        handler.close_connection = True
         handler.connection.settimeout(2)
         try:
             handler.stream(itertools.repeat(json.dumps(text("word " * 2000)).encode() + b"\n"))
