@@ -25,6 +25,12 @@ auto run_group(const Executor& executor, std::vector<Task<>> tasks, Condition co
       .async_wait(condition, asio::deferred);
 }
 
+// A time limit is nearly always cancelled, and an exception would cost more than most tasks.
+Task<> sleep_unless_cancelled(Clock::duration duration) {
+  asio::steady_timer timer(co_await asio::this_coro::executor, duration);
+  co_await timer.async_wait(asio::as_tuple);
+}
+
 }  // namespace
 
 Task<> sleep_for(Clock::duration duration) {
@@ -67,7 +73,9 @@ Task<> all(std::vector<Task<>> tasks) {
 }
 
 Task<bool> within(Clock::duration limit, Task<> task) {
-  return race(std::move(task), sleep_for(limit));
+  if (co_await race(std::move(task), sleep_unless_cancelled(limit))) co_return true;
+  co_await throw_if_cancelled();
+  co_return false;
 }
 
 struct Signal::Waiter {

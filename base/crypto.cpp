@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include <boost/algorithm/hex.hpp>
 #include <boost/hash2/sha2.hpp>
-#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 namespace mcpd {
@@ -19,7 +19,7 @@ std::string sha256(std::string_view bytes) {
 
 std::string to_hex(std::string_view bytes) {
   std::string hex;
-  for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  boost::algorithm::hex_lower(bytes, std::back_inserter(hex));
   return hex;
 }
 

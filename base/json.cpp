@@ -98,6 +98,8 @@ void append_json_string(std::string& out, std::string_view text) {
   json::serializer serializer;
   serializer.reset(json::string_view(text));
   char buffer[4096];
+  // An image would otherwise be copied each time that `out` doubles.
+  if (text.size() > sizeof buffer) out.reserve(out.size() + text.size() + text.size() / 8);
   while (!serializer.done()) out += serializer.read(buffer);
 }
 

@@ -116,6 +116,8 @@ Task<std::string> Connection::read_body() {
     }
     held_bytes_ += piece.size();
     commons_.held_bytes += piece.size();
+    // Room for all of it spares copies, but a mere claim of a size gets none.
+    if (body.size() > (1 << 20) && body_size() > body.capacity()) body.reserve(*body_size());
     body += piece;
   }
   co_return body;

@@ -5,6 +5,18 @@
 #include "base/http_reader.h"
 
 namespace mcpd::proxy {
+namespace {
+
+const std::string& date_field() {
+  static std::time_t written = 0;
+  static std::string field;
+  if (const std::time_t now = std::time(nullptr); std::exchange(written, now) != now) {
+    field = fmt::format("Date: {:%a, %d %b %Y %T} GMT\r\n", fmt::gmtime(now));
+  }
+  return field;
+}
+
+}  // namespace
 
 Reply::Reply(std::string& out, const http::RequestHead& request)
     : out_(&out),
@@ -21,11 +33,9 @@ void Reply::begin(int status, const http::Headers& headers) {
   }
   reusable_ = reusable_ && understands_chunks_;
 
-  const auto out = std::back_inserter(*out_);
-  fmt::format_to(out, "HTTP/1.1 {} {}\r\n", status, http::reason_phrase(status));
-  if (!headers.contains("Date")) {
-    fmt::format_to(out, "Date: {:%a, %d %b %Y %T} GMT\r\n", fmt::gmtime(std::time(nullptr)));
-  }
+  fmt::format_to(std::back_inserter(*out_), "HTTP/1.1 {} {}\r\n", status,
+                 http::reason_phrase(status));
+  if (!headers.contains("Date")) *out_ += date_field();
   if (framing_ == Framing::chunks) *out_ += "Transfer-Encoding: chunked\r\n";
   if (!reusable_) *out_ += "Connection: close\r\n";
   http::append_fields(*out_, headers);
