@@ -7,8 +7,8 @@
 namespace mcpd::loop {
 namespace {
 
-// Replies without hidden rounds are many and cheap to lose, so they share a transaction.
-constexpr auto batch_delay = std::chrono::seconds(1);
+// Rows wait this long to share a transaction, which costs far more than a row. A kill loses them.
+constexpr auto batch_delay = std::chrono::milliseconds(100);
 constexpr size_t max_batch_rows = 512;
 // A stalled disk costs memory of chats, not of the machine.
 constexpr size_t max_backlog_bytes = 64 << 20;
@@ -80,7 +80,7 @@ Task<Found> Memory::find(std::vector<Wanted> wanted) {
       [stores = stores_, wanted = std::move(wanted)] { return stores->find(wanted); });
 }
 
-void Memory::enqueue(Store::Row row, config::Memory mode, bool urgent) {
+void Memory::enqueue(Store::Row row, config::Memory mode) {
   const size_t bytes = row.key.size() + row.record.size();
   if (queue_->backlog_bytes + bytes > max_backlog_bytes) {
     return log::warn("a turn is not remembered: storage is too far behind");
@@ -89,17 +89,17 @@ void Memory::enqueue(Store::Row row, config::Memory mode, bool urgent) {
   queue_->unposted_bytes += bytes;
   auto& rows = mode == config::Memory::disk ? queue_->disk_rows : queue_->ram_rows;
   rows.push_back(std::move(row));
-  if (urgent || rows.size() >= max_batch_rows) return queue_->write();
+  if (rows.size() >= max_batch_rows) return queue_->write();
   if (!writer_.running()) writer_ = Job(executor_, write_later(queue_));
 }
 
 void Memory::keep_reply(std::string key, Record record, config::Memory mode) {
   if (mode == config::Memory::off) record.messages.clear();
-  enqueue(Store::Row::for_reply(std::move(key), record), mode, !record.messages.empty());
+  enqueue(Store::Row::for_reply(std::move(key), record), mode);
 }
 
 void Memory::keep_servers(std::string_view key_before, const Names& servers, config::Memory mode) {
-  enqueue(Store::Row::for_servers(key_before, servers), mode, false);
+  enqueue(Store::Row::for_servers(key_before, servers), mode);
 }
 
 Task<> Memory::keep_question(Question question, std::string binding, config::Memory mode) {

@@ -32,7 +32,7 @@ class Memory {
  private:
   struct Queue;
 
-  void enqueue(Store::Row row, config::Memory mode, bool urgent);
+  void enqueue(Store::Row row, config::Memory mode);
   static Task<> write_later(std::shared_ptr<Queue> queue);
   static Task<> prune_hourly(std::shared_ptr<Queue> queue);
 
