@@ -13,6 +13,12 @@ Members::Members(json::value value) {
 }
 
 Members Members::parse(std::string_view body) {
+  // Parsed, a body of tiny values takes many times its size. Each follows one of these marks.
+  static constexpr ptrdiff_t max_values = 2'000'000;
+  const auto is_mark = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  if (std::ssize(body) > max_values && std::ranges::count_if(body, is_mark) > max_values) {
+    throw LimitError("the request's JSON has over {} commas and brackets", max_values);
+  }
   json::parser parser({}, json_options());
   boost::system::error_code error;
   parser.write_some(body, error);

@@ -85,3 +85,14 @@ def test_a_stop_lets_a_chat_finish_and_waits_for_no_idle_client(scripted, start_
         release.set()
         assert lines(sockets.response(client).read())[-1]["done"]
         assert daemon.process.wait(60) == 0
+
+
+def test_a_stop_ends_a_chat_that_outlasts_the_grace_without_a_retry(scripted, start_daemon, held):
+    _, connections = held
+    daemon = start_daemon(scripted)
+    with sockets.post(daemon, "/v1/chat/completions", CHAT) as client:
+        connections.get(timeout=120)
+        daemon.process.terminate()
+        reply = sockets.response(client)
+        assert (reply.status, reply.headers["x-should-retry"]) == (424, "false")
+        assert daemon.process.wait(60) == 0

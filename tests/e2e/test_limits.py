@@ -73,6 +73,11 @@ def test_json_depth(daemon):
         assert (status, "128 levels" in message) == (400, True)
 
 
+def test_json_values(daemon):
+    status, message = refusal(daemon, "/api/chat", content=b'{"messages":[' + b"{}," * MIB + b"0]}")
+    assert (status, "2000000" in message) == (400, True)
+
+
 def test_header_size(daemon):
     for path in MESSAGE:
         for headers in [{"Cookie": "a" * 70_000}, {f"X-{n}": "a" * 400 for n in range(200)}]:
