@@ -54,6 +54,7 @@ def nginx(folder: Path, port: int, ollama: str) -> list[str]:
 
 def bridge(folder: Path, port: int, ollama: str) -> list[str]:
     flags = ["--config", str(folder / "servers.json"), "--ollama-url", ollama]
+    flags.append("--max-tool-rounds=10")  # or a real model could call tools for ever
     return [sys.executable, "-c", BRIDGE_LAUNCHER, "--host=127.0.0.1", f"--port={port}", *flags]
 
 

@@ -100,7 +100,7 @@ async def side_by_side(commands: dict[str, Command], upstream: Upstream, runs: i
 
 async def at_size(daemon: Command, upstream: Upstream, question: Question, tools: int) -> Figures:
     async with running(daemon, upstream.url, tools) as proxy:
-        cost = await workloads.chats(proxy, question, 10)
+        cost = await workloads.chats(proxy, question, 20)
         return {"cpu": cost.cpu, "stall": await workloads.stall(proxy, upstream, question)}
 
 

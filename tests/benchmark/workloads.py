@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from ends import CALL, END, TOKEN, TRICKLE, WORD, Client, Upstream, request, user
 from proxies import Proxy
 
+SETTLING = 0.3  # for work that was put off, such as storage, to be done
 serial = itertools.count()
 # Makes a request that no earlier one equals, so that nothing can be answered from memory.
 Question = Callable[[], bytes]
@@ -49,6 +50,7 @@ async def chats(proxy: Proxy, question: Question, count: int) -> Cost:
     with contextlib.closing(await Client.connect(proxy.port)) as client:
         for _ in range(2):
             await client.chat(question())
+        await asyncio.sleep(SETTLING)
         latencies = []
         before = proxy.cpu_seconds()
         for _ in range(count):
@@ -56,7 +58,7 @@ async def chats(proxy: Proxy, question: Question, count: int) -> Cost:
             began = time.perf_counter()
             await client.chat(prepared)
             latencies.append(time.perf_counter() - began)
-        await asyncio.sleep(0.3)  # work that was put off counts too
+        await asyncio.sleep(SETTLING)
         return Cost((proxy.cpu_seconds() - before) / count, latencies)
 
 
