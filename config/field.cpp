@@ -90,6 +90,7 @@ void Field::expect_keys(Names known) const {
 std::vector<Field> Field::items() const {
   expect(Node::Kind::list, R"(a list, such as ["a", "b"])");
   std::vector<Field> fields;
+  fields.reserve(node_->children.size());
   for (const Node& child : node_->children) {
     fields.push_back({*this, child, fmt::format("{}[{}]", path_, fields.size())});
   }

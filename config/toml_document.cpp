@@ -74,9 +74,9 @@ std::string explain(const toml::parse_error& error, std::string_view text, std::
            "[servers.NAME] above each server's keys";
   }
   if (line.contains("\u00A0")) return "this line has a no-break space; type a plain one instead";
-  const std::string reason = without_value(error.description());
+  std::string reason = without_value(error.description());
   // Inside a list, what stands before an "=" is no key.
-  if (mark != '=' || !is_complete({text.data(), line.data()})) return reason;
+  if (mark != '=' || !is_complete(text.substr(0, line.data() - text.data()))) return reason;
   const bool is_bare = trim(line.substr(separator + 1)).find_first_of("\"'[{") != 0;
   return fmt::format("{}: {}{}", trim(line.substr(0, separator)), reason,
                      is_bare ? " (text needs \"straight quotes\")" : "");

@@ -13,7 +13,7 @@ std::string with_backslashes(std::string_view text, std::string_view before) {
   return result;
 }
 
-const std::string& one_line(const std::string& text) {
+std::string one_line(std::string text) {
   if (printable(text) != text) throw Error("a service cannot use the path {}", text);
   return text;
 }
