@@ -121,13 +121,14 @@ Task<std::optional<RequestHead>> Reader::read_request() {
   const auto& parser = *owned;
   parser_ = std::move(owned);
   if (!co_await read_head()) co_return std::nullopt;
-  if (parser.head().count(beast::field::transfer_encoding) > 0 &&
-      !equal_ignoring_case(parser.head()[beast::field::transfer_encoding], "chunked")) {
+  Headers headers = parser.headers();
+  if (headers.contains("Transfer-Encoding") &&
+      !equal_ignoring_case(headers.get("Transfer-Encoding"), "chunked")) {
     throw Error("invalid HTTP: the only Transfer-Encoding understood is chunked");
   }
   co_return RequestHead{.method = parser.head().method_string(),
                         .target = parser.head().target(),
-                        .headers = parser.headers(),
+                        .headers = std::move(headers),
                         .version = static_cast<int>(parser.head().version())};
 }
 

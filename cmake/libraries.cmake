@@ -26,9 +26,6 @@ set(mcpd_precompiled_headers
 function(mcpd_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NOT sources) # TEMPORARY
-    set(sources ${PROJECT_SOURCE_DIR}/base/line_splitter.cpp)
-  endif()
   add_library(mcpd_${name} STATIC ${sources})
   target_link_libraries(mcpd_${name} PUBLIC mcpd_settings ${ARGN})
   if(name STREQUAL base)

@@ -54,16 +54,16 @@ class Repl {
   static std::span<const Command> commands();
 
   Task<std::optional<std::string>> next_line();
-  Task<> obey(std::string line);
+  Task<> obey(const std::string& line);
   Task<> say(json::object message);
   Task<json::object> ask_for_arguments(Entry prompt);
 
   Task<> help(std::string /*unused*/);
   Task<> model(std::string name);
   Task<> tools(std::string /*unused*/);
-  Task<> prompts(std::string /*unused*/) { return interruptible(print_prompts(backend_)); }
+  Task<> prompts(std::string /*unused*/) { co_await interruptible(print_prompts(backend_)); }
   Task<> prompt(std::string name);
-  Task<> resources(std::string /*unused*/) { return interruptible(print_resources(backend_)); }
+  Task<> resources(std::string /*unused*/) { co_await interruptible(print_resources(backend_)); }
   Task<> attach(std::string words);
   Task<> clear(std::string /*unused*/);
 
@@ -114,7 +114,7 @@ Task<std::optional<std::string>> Repl::next_line() {
   co_return "";
 }
 
-Task<> Repl::obey(std::string line) {
+Task<> Repl::obey(const std::string& line) {
   const std::string word = line.substr(0, line.find_first_of(whitespace));
   if (!is_command(word)) return say(make_message("user", line));
 
