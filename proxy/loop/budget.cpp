@@ -89,10 +89,13 @@ void Budget::fit() {
     offer_.add_read_more();
     transcript_.shorten_results(-free_for_results(), cut_);
   }
-  transcript_.drop_older_results(transcript_.size().older - free_for_results());
+  transcript_.drop_thinking(transcript_.size().thinking - free_for_results());
+  const int64_t free_for_older = free_for_results() - transcript_.size().thinking;
+  transcript_.drop_older_results(transcript_.size().older - free_for_older);
 
   const Transcript::Size size = transcript_.size();
-  const int64_t total = overhead() + offer_.tokens() + size.fixed + size.results + size.older;
+  const int64_t total =
+      overhead() + offer_.tokens() + size.fixed + size.results + size.thinking + size.older;
   strict_ = total <= estimated(context_) && ratio_ < greatest_ratio &&
             (size.has_ours || offer_.tokens() > 0);
   comparable_estimate_ = strict_ && !size.has_images ? total : 0;

@@ -22,7 +22,8 @@ class Budget {
   int64_t page_tokens(int64_t count) const;
   // Cuts new results before they are added, leaving room for the rounds to come.
   void fit_new_results(Calls& calls);
-  // Makes things give way: older results, the index, this turn's results, and last our tools.
+  // Makes things give way: older results, the thinking of this turn's rounds, the index, this
+  // turn's results, and last our tools.
   void fit();
 
   // Whether Ollama should refuse the prompt rather than cut it, because we expect all of it to fit

@@ -39,8 +39,7 @@ void Transcript::Entry::measure() {
   image_tokens = tokens_per_image * std::ssize(view["images"].array());
   tokens = tokens_around_message + image_tokens + tools::estimate_tokens(view["content"].text());
   if (has_calls) tokens += tools::estimate_tokens(to_json(view["tool_calls"].array()));
-  // Templates leave out the thinking of earlier turns.
-  if (origin == Origin::added) tokens += tools::estimate_tokens(view["thinking"].text());
+  thinking_tokens = tools::estimate_tokens(view["thinking"].text());
 }
 
 void Transcript::Entry::replace_result(std::string text, bool keep_images) {
@@ -78,6 +77,7 @@ Transcript::Size Transcript::size() const {
       ++size.result_count;
     } else {
       size.fixed += entry.tokens;
+      (entry.origin == Origin::client ? size.fixed : size.thinking) += entry.thinking_tokens;
     }
   }
   return size;
@@ -121,6 +121,15 @@ void Transcript::drop_older_results(int64_t excess) {
         tools::prefix_within(JsonView(entry.message)["content"].text(), reminder_tokens);
     entry.replace_result(fmt::format("{}{}", start, dropped_notice), false);
     excess -= before - entry.tokens;
+  }
+}
+
+void Transcript::drop_thinking(int64_t excess) {
+  for (Entry& entry : std::span(entries_).subspan(turn_start_)) {
+    if (excess <= 0) break;
+    if (entry.origin == Origin::client || entry.message.erase("thinking") == 0) continue;
+    excess -= entry.thinking_tokens;
+    entry.measure();
   }
 }
 

@@ -16,7 +16,8 @@ class Transcript {
     int64_t fixed = 0;    // system messages, and all of the current turn that we may not cut
     int64_t results = 0;  // ours, in the current turn
     int64_t result_count = 0;
-    int64_t older = 0;  // what Ollama drops by itself if need be
+    int64_t thinking = 0;  // of our rounds in the current turn
+    int64_t older = 0;     // what Ollama drops by itself if need be
     bool has_images = false;
     bool has_ours = false;
   };
@@ -36,9 +37,10 @@ class Transcript {
   // Those that were added, as they were last sent.
   json::array added() const;
 
-  // Each frees `excess` tokens if it can, from the oldest result on.
+  // Each frees `excess` tokens if it can, from the oldest message on.
   void shorten_results(int64_t excess, const Cut& cut);
   void drop_older_results(int64_t excess);
+  void drop_thinking(int64_t excess);
 
   // Appends the JSON array. `system_text` goes after the chat's own. With `sum_up`, this
   // turn's rounds become one message that lists their results and asks for the answer.
@@ -59,6 +61,8 @@ class Transcript {
     Origin origin;
     int64_t tokens = 0;
     int64_t image_tokens = 0;
+    // Not part of `tokens`, since templates show only the current turn's.
+    int64_t thinking_tokens = 0;
     bool is_system = false;
     bool is_result = false;
     bool has_calls = false;

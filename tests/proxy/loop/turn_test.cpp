@@ -9,6 +9,7 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::Contains;
+using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -18,6 +19,8 @@ using ::testing::StartsWith;
 using Texts = std::vector<std::string>;
 
 json::value parse(std::string_view text) { return parse_json(text).value(); }
+
+std::string words(size_t count) { return fmt::to_string(fmt::join(Texts(count, "word"), " ")); }
 
 struct Screen : Sink {
   void start(std::string_view) override {}
@@ -123,6 +126,11 @@ class TurnTest : public ::testing::Test {
     for (const JsonView tool : sent()["tools"].array())
       names.push_back(tool["function"]["name"].string());
     return names;
+  }
+
+  void expect_prompt_fits() const {
+    EXPECT_LT(tools::estimate_tokens(to_json(body)), model.context);
+    EXPECT_FALSE(sent()["truncate"].boolean(true));
   }
 
   const End& end() const { return std::get<End>(action); }
@@ -327,7 +335,7 @@ TEST_F(TurnTest, ManyLongResultsNeverCrowdOutTheQuestion) {
   start();
   for (int round = 0; round < 9; ++round) {
     calls({"read", "write"}, fmt::format(R"({{"n": {}}})", round));
-    tools_return(fmt::format("{}", fmt::join(Texts(20'000, "word"), " ")));
+    tools_return(words(20'000));
     EXPECT_LT(tools::estimate_tokens(fmt::to_string(fmt::join(contents("tool"), ""))), 3000);
     EXPECT_FALSE(sent()["truncate"].boolean(true));
     EXPECT_THAT(declared(), Contains("read_more"));
@@ -335,8 +343,21 @@ TEST_F(TurnTest, ManyLongResultsNeverCrowdOutTheQuestion) {
   }
 }
 
+TEST_F(TurnTest, TheThinkingOfEarlierRoundsGivesWayBeforeAnyToolOrResult) {
+  start();
+  for (int round = 0; round < 5; ++round) {
+    chunk({{"message", json::object{{"thinking", words(1200)}}}});
+    calls({"read"}, fmt::format(R"({{"n": {}}})", round));
+    tools_return(words(100));
+    expect_prompt_fits();
+    EXPECT_EQ(declared().size(), 3U);
+    EXPECT_THAT(contents("tool"), Each(words(100)));
+    EXPECT_THAT(to_json(body), HasSubstr(words(1200)));
+  }
+}
+
 TEST_F(TurnTest, OlderResultsGiveWayFirstAndTheClientsWordsNever) {
-  const std::string long_text = fmt::format("{}", fmt::join(Texts(1500, "word"), " "));
+  const std::string long_text = words(1500);
   history = {{.object = {{"role", "user"}, {"content", long_text}}},
              {.object = {{"role", "tool"}, {"content", long_text + long_text}}, .restored = true},
              {.object = {{"role", "tool"}, {"content", "recent"}}, .restored = true}};
@@ -347,7 +368,7 @@ TEST_F(TurnTest, OlderResultsGiveWayFirstAndTheClientsWordsNever) {
 }
 
 TEST_F(TurnTest, AQuestionThatFillsTheContextGoesOnWithoutTools) {
-  const std::string long_text = fmt::format("{}", fmt::join(Texts(9000, "word"), " "));
+  const std::string long_text = words(9000);
   start(long_text);
   EXPECT_THAT(declared(), IsEmpty());
   EXPECT_THAT(contents("user"), ElementsAre(long_text));
@@ -359,7 +380,7 @@ TEST_F(TurnTest, AQuestionThatFillsTheContextGoesOnWithoutTools) {
 TEST_F(TurnTest, ARefusedPromptIsSentAgainShorter) {
   start();
   calls({"read"});
-  tools_return(fmt::format("{}", fmt::join(Texts(2000, "word"), " ")));
+  tools_return(words(2000));
   const size_t before = contents("tool")[0].size();
   take(turn->on_failure({400, "the input length exceeds the context length", "{}"}));
   EXPECT_LT(contents("tool")[0].size(), before);
