@@ -34,12 +34,12 @@ int64_t Budget::estimated(int64_t real_tokens) const {
   return static_cast<int64_t>(static_cast<double>(real_tokens) / ratio_);
 }
 
-int64_t Budget::overhead() const {
-  return template_tokens + preamble_ + instructions_ + offer_.client_tokens();
-}
+int64_t Budget::overhead() const { return template_tokens + preamble_ + instructions_; }
+
+int64_t Budget::prompt_room() const { return estimated(context_ - answer_room_) - overhead(); }
 
 int64_t Budget::room() const {
-  return estimated(context_ - answer_room_) - overhead() - transcript_.size().fixed;
+  return prompt_room() - offer_.client_tokens() - transcript_.size().fixed;
 }
 
 int64_t Budget::free_for_results() const {
@@ -90,12 +90,26 @@ void Budget::fit() {
     transcript_.shorten_results(-free_for_results(), cut_);
   }
   transcript_.drop_thinking(transcript_.size().thinking - free_for_results());
-  const int64_t free_for_older = free_for_results() - transcript_.size().thinking;
-  transcript_.drop_older_results(transcript_.size().older - free_for_older);
+  fit_older(offer_.client_tokens() + offer_.tokens());
+}
+
+bool Budget::is_spent() {
+  if (offer_.client_tokens() > 0) return tool_share() == 0;
+  offer_.fit(tool_share());
+  return offer_.size() == 0;
+}
+
+void Budget::fit_summary() {
+  transcript_.sum_up(prompt_room());
+  fit_older(0);
+}
+
+// Earlier turns get what the current one leaves.
+void Budget::fit_older(int64_t tool_tokens) {
+  transcript_.drop_older_results(tool_tokens + transcript_.size().total() - prompt_room());
 
   const Transcript::Size size = transcript_.size();
-  const int64_t total =
-      overhead() + offer_.tokens() + size.fixed + size.results + size.thinking + size.older;
+  const int64_t total = overhead() + tool_tokens + size.total();
   strict_ = total <= estimated(context_) && ratio_ < greatest_ratio &&
             (size.has_ours || offer_.tokens() > 0);
   comparable_estimate_ = strict_ && !size.has_images ? total : 0;

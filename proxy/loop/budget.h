@@ -25,6 +25,10 @@ class Budget {
   // Makes things give way: older results, the thinking of this turn's rounds, the index, this
   // turn's results, and last our tools.
   void fit();
+  // Whether this turn's rounds have left no room for another.
+  bool is_spent();
+  // In place of `fit`, for a last round without tools.
+  void fit_summary();
 
   // Whether Ollama should refuse the prompt rather than cut it, because we expect all of it to fit
   // and have made it longer.
@@ -37,9 +41,12 @@ class Budget {
  private:
   int64_t estimated(int64_t real_tokens) const;
   int64_t overhead() const;
+  // For all tools and messages.
+  int64_t prompt_room() const;
   // For our tools and this turn's results.
   int64_t room() const;
   int64_t free_for_results() const;
+  void fit_older(int64_t tool_tokens);
 
   Transcript& transcript_;
   tools::Offer& offer_;

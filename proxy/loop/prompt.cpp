@@ -107,8 +107,7 @@ std::string Prompt::body(RoundStyle style, bool strict) const {
     for (const auto declaration : declarations) body.append(declaration).push_back(',');
     body.back() = ']';
   }
-  transcript_.write(body.append(",\"messages\":"), system_text, style.prompt_mode,
-                    style.aim == Aim::last_word);
+  transcript_.write(body.append(",\"messages\":"), system_text, style.prompt_mode);
   body += '}';
   return body;
 }

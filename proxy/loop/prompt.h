@@ -12,7 +12,7 @@ struct RoundStyle {
     answer,            // the usual round: words, calls or both
     draft,             // before a formatted answer: unconstrained and unseen, for calls only
     formatted_answer,  // under the request's `format`, which rules out calls
-    last_word,         // for a model that will not stop calling: no tools, and no calls to imitate
+    last_word,         // once rounds or room have run out: no tools, and no calls to imitate
     demanded_call,     // for tool_choice: unseen, with only the tools that would satisfy it
     forced_call,       // the same, under a format that allows nothing else
   };

@@ -12,6 +12,12 @@ constexpr int64_t tokens_per_image = 768;  // as Ollama counts them
 // What is left of an older result that had to go: enough to tell what it was.
 constexpr int64_t reminder_tokens = 24;
 constexpr std::string_view dropped_notice = "… [The rest was left out to save room.]";
+constexpr size_t max_summary_arguments = 240;  // bytes
+
+std::string start_of(std::string_view text, int64_t tokens) {
+  const std::string_view start = tools::prefix_within(text, tokens);
+  return fmt::format("{}{}", start, start.size() < text.size() ? dropped_notice : "");
+}
 
 // A question about a pasted text stands before it or after it.
 std::string both_ends(std::string_view text) {
@@ -66,11 +72,10 @@ Transcript::Transcript(std::vector<Recalled::Message> messages, std::string defa
 
 Transcript::Size Transcript::size() const {
   Size size{.fixed = tools::estimate_tokens(default_system_)};
-  for (size_t index = 0; index < entries_.size(); ++index) {
-    const Entry& entry = entries_[index];
+  const auto count = [&](const Entry& entry, bool is_older) {
     size.has_images = size.has_images || entry.image_tokens > 0;
     size.has_ours = size.has_ours || entry.origin != Origin::client;
-    if (index < turn_start_ && !entry.is_system) {
+    if (is_older && !entry.is_system) {
       size.older += entry.tokens;
     } else if (entry.is_our_result()) {
       size.results += entry.tokens;
@@ -79,7 +84,9 @@ Transcript::Size Transcript::size() const {
       size.fixed += entry.tokens;
       (entry.origin == Origin::client ? size.fixed : size.thinking) += entry.thinking_tokens;
     }
-  }
+  };
+  for (size_t index = 0; const Entry& entry : sent_entries()) count(entry, index++ < turn_start_);
+  if (summary_) count(*summary_, false);
   return size;
 }
 
@@ -117,9 +124,8 @@ void Transcript::drop_older_results(int64_t excess) {
     if (excess <= 0) break;
     if (!entry.is_our_result() || entry.tokens < 4 * reminder_tokens) continue;
     const int64_t before = entry.tokens;
-    const auto start =
-        tools::prefix_within(JsonView(entry.message)["content"].text(), reminder_tokens);
-    entry.replace_result(fmt::format("{}{}", start, dropped_notice), false);
+    entry.replace_result(start_of(JsonView(entry.message)["content"].text(), reminder_tokens),
+                         false);
     excess -= before - entry.tokens;
   }
 }
@@ -133,20 +139,26 @@ void Transcript::drop_thinking(int64_t excess) {
   }
 }
 
-json::object Transcript::summary() const {
+// Each result of ours is cut to `tokens_each`. The client's stay whole.
+json::object Transcript::summary(int64_t tokens_each) const {
   std::deque<JsonView> unanswered;
   std::vector<json::object> results;
   for (const Entry& entry : std::span(entries_).subspan(turn_start_)) {
     const JsonView message = entry.message;
-    for (const JsonView call : message["tool_calls"].array())
+    for (const JsonView call : message["tool_calls"].array()) {
       unanswered.push_back(call["function"]);
+    }
     if (!entry.is_result || unanswered.empty()) continue;
     const JsonView call = unanswered.front();
     unanswered.pop_front();
+    const std::string_view text = message["content"].text();
+    const bool whole = !entry.is_our_result() || entry.tokens <= tokens_each;
     json::object result{
-        {"content", fmt::format("{} with {} returned:\n{}", call["name"].text(),
-                                to_json(call["arguments"].object()), message["content"].text())},
-        {"images", message["images"].array()}};
+        {"content",
+         fmt::format("{} with {} returned:\n{}", call["name"].text(),
+                     abbreviate(to_json(call["arguments"].object()), max_summary_arguments),
+                     whole ? std::string(text) : start_of(text, tokens_each))}};
+    if (whole) result["images"] = message["images"].array();
     if (!std::ranges::contains(results, result)) results.push_back(std::move(result));
   }
   std::vector<const json::object*> each;
@@ -158,6 +170,19 @@ json::object Transcript::summary() const {
   return message;
 }
 
+void Transcript::sum_up(int64_t tokens) {
+  for (int64_t each = std::max<int64_t>(tokens, 0);; each = each * 3 / 4) {
+    summary_.emplace(summary(each), Origin::added);
+    if (each == 0 || size().fixed <= tokens) return;
+  }
+}
+
+std::span<const Transcript::Entry> Transcript::sent_entries() const {
+  if (!summary_) return entries_;
+  const std::span<const Entry> all = entries_;
+  return {all.begin(), std::ranges::find_if(all.subspan(turn_start_), &Entry::has_calls)};
+}
+
 void Transcript::write_system(std::string& out, std::string_view system_text) const {
   json::object message = entries_[0].is_system
                              ? entries_[0].message
@@ -167,28 +192,23 @@ void Transcript::write_system(std::string& out, std::string_view system_text) co
   append_json(out, message);
 }
 
-void Transcript::write(std::string& out, std::string_view system_text, bool prompt_mode,
-                       bool sum_up) const {
+void Transcript::write(std::string& out, std::string_view system_text, bool prompt_mode) const {
   size_t bytes = out.size() + 2 * (system_text.size() + default_system_.size()) + 64;
   for (const Entry& entry : entries_) bytes += entry.text.size() + 1;
   out.reserve(bytes);
 
   out += '[';
-  auto entry = entries_.begin();
-  if (!system_text.empty() && entry != entries_.end()) {
+  const auto entries = sent_entries();
+  auto entry = entries.begin();
+  if (!system_text.empty() && entry != entries.end()) {
     write_system(out, system_text);
     if (entry->is_system) ++entry;
   }
-  while (entry != entries_.end()) {
+  while (entry != entries.end()) {
     if (out.back() != '[') out += ',';
-    if (sum_up && entry->has_calls &&
-        std::cmp_greater_equal(entry - entries_.begin(), turn_start_)) {
-      append_json(out, summary());
-      break;
-    }
     if (prompt_mode && entry->is_result) {
       std::vector<const json::object*> results;
-      while (entry != entries_.end() && entry->is_result) results.push_back(&entry++->message);
+      while (entry != entries.end() && entry->is_result) results.push_back(&entry++->message);
       append_json(out, tools::prompt_mode::as_text_results(results));
     } else if (prompt_mode && entry->has_calls) {
       append_json(out, tools::prompt_mode::as_text_calls(entry++->message));
@@ -196,6 +216,7 @@ void Transcript::write(std::string& out, std::string_view system_text, bool prom
       out += entry++->text;
     }
   }
+  if (summary_) out.append(out.back() == '[' ? "" : ",").append(summary_->text);
   out += ']';
 }
 

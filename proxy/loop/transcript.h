@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +22,8 @@ class Transcript {
     int64_t older = 0;     // what Ollama drops by itself if need be
     bool has_images = false;
     bool has_ours = false;
+
+    int64_t total() const { return fixed + results + thinking + older; }
   };
 
   // Shortens a text to about so many tokens.
@@ -42,9 +46,12 @@ class Transcript {
   void drop_older_results(int64_t excess);
   void drop_thinking(int64_t excess);
 
-  // Appends the JSON array. `system_text` goes after the chat's own. With `sum_up`, this
-  // turn's rounds become one message that lists their results and asks for the answer.
-  void write(std::string& out, std::string_view system_text, bool prompt_mode, bool sum_up) const;
+  // From now on, this turn's rounds are sent as one message that lists their results and asks for
+  // the answer. It is cut so that the turn and the system messages take `tokens` at most.
+  void sum_up(int64_t tokens);
+
+  // Appends the JSON array. `system_text` goes after the chat's own.
+  void write(std::string& out, std::string_view system_text, bool prompt_mode) const;
 
  private:
   enum class Origin { client, restored, added };
@@ -68,10 +75,13 @@ class Transcript {
     bool has_calls = false;
   };
 
-  json::object summary() const;
+  json::object summary(int64_t tokens_each) const;
+  // All but those that the summary stands for.
+  std::span<const Entry> sent_entries() const;
   void write_system(std::string& out, std::string_view system_text) const;
 
   std::vector<Entry> entries_;
+  std::optional<Entry> summary_;
   size_t turn_start_ = 0;  // the user's last message
   std::string question_;
   std::string default_system_;

@@ -75,17 +75,20 @@ Action Turn::resume() {
 
 Action Turn::ask_model(bool unload_first) {
   budget_.set_instructions(prompt_.instruction_tokens(style_));
-  if (!ranked_ && offer_.needs_ranking(budget_.tool_share())) {
+  if (style_.aim == Aim::last_word) {
+    budget_.fit_summary();
+  } else if (!ranked_ && offer_.needs_ranking(budget_.tool_share())) {
     return RankTools{transcript_.question()};
+  } else {
+    budget_.fit();
   }
-  budget_.fit();
-  const bool has_tools = !offer_.declarations().empty() || !setup_.request.tool_choice.name.empty();
+  // A model that is told to answer may call all the same, and its user is not to see that.
+  const bool has_tools = style_.aim == Aim::last_word || !offer_.declarations().empty() ||
+                         !setup_.request.tool_choice.name.empty();
   if (offer_.has_candidates() && offer_.tokens() == 0 && !std::exchange(reported_no_room_, true)) {
     narrator_.report_later(activity::no_room(setup_.model.context));
   }
-  if (!has_tools && style_.aim != Aim::last_word) {
-    style_.aim = prompt_.has_format() ? Aim::formatted_answer : Aim::answer;
-  }
+  if (!has_tools) style_.aim = prompt_.has_format() ? Aim::formatted_answer : Aim::answer;
 
   std::optional<tools::CallScanner> scanner;
   if (has_tools && style_.aim != Aim::formatted_answer) {
@@ -267,7 +270,7 @@ Action Turn::on_results() {
   }
 
   style_ = {.prompt_mode = always_prompt_mode_};
-  if (tool_rounds_ >= setup_.chat.max_rounds || referee_.is_stuck()) {
+  if (tool_rounds_ >= setup_.chat.max_rounds || referee_.is_stuck() || budget_.is_spent()) {
     style_.aim = prompt_.has_format() ? Aim::formatted_answer : Aim::last_word;
   } else if (prompt_.has_format()) {
     style_.aim = Aim::draft;

@@ -356,6 +356,28 @@ TEST_F(TurnTest, TheThinkingOfEarlierRoundsGivesWayBeforeAnyToolOrResult) {
   }
 }
 
+TEST_F(TurnTest, LongArgumentsEndInASummaryThatFits) {
+  start();
+  for (int round = 0; round < 3 && !declared().empty(); ++round) {
+    calls({"write"}, fmt::format(R"({{"n": {}, "text": "{}"}})", round, words(2200)));
+    tools_return("written");
+    expect_prompt_fits();
+  }
+  EXPECT_THAT(contents("user"), ElementsAre("Go", HasSubstr("returned:\nwritten")));
+}
+
+TEST_F(TurnTest, ManyCallsEndInASummaryThatFits) {
+  start();
+  for (size_t n = 0; n < max_calls_per_round; ++n) {
+    const json::object function{{"name", "read"}, {"arguments", json::object{{"n", n}}}};
+    chunk({{"message", json::object{{"tool_calls", json::array(1, {{"function", function}})}}}});
+  }
+  says("");
+  tools_return(words(500));
+  expect_prompt_fits();
+  EXPECT_THAT(contents("user"), ElementsAre("Go", HasSubstr(R"({"n":63})")));
+}
+
 TEST_F(TurnTest, OlderResultsGiveWayFirstAndTheClientsWordsNever) {
   const std::string long_text = words(1500);
   history = {{.object = {{"role", "user"}, {"content", long_text}}},
