@@ -176,8 +176,8 @@ Action Turn::end_round_without_calls() {
       break;
   }
   // The client's own limits may well leave a reply empty.
-  const bool was_stopped =
-      totals_.hit_length_limit() || JsonView(setup_.request.fields)["options"]["stop"];
+  const bool was_stopped = totals_.hit_length_limit() ||
+                           !JsonView(setup_.request.fields)["options"]["stop"].array().empty();
   const bool is_plain = tool_rounds_ == 0 && (was_stopped || offer_.tokens() == 0);
   if (is_plain || !trim(round_->content()).empty()) return answer(round_->content());
   if (totals_.hit_length_limit())

@@ -248,6 +248,13 @@ TEST_F(TurnTest, AnEmptyRoundIsRetriedOnceAndThenExplained) {
   EXPECT_EQ(screen.content, "The model gave no answer.");
 }
 
+TEST_F(TurnTest, AnEmptyListOfStopsExcusesNoEmptyReply) {
+  request.fields["options"] = parse(R"({"stop": []})");
+  start();
+  says("");
+  EXPECT_TRUE(std::holds_alternative<AskModel>(action));
+}
+
 TEST_F(TurnTest, AnEmptyReplyAtTheClientsLimitStaysAsItIs) {
   start();
   says("", "length");
