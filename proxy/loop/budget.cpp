@@ -115,16 +115,19 @@ void Budget::fit_older(int64_t tool_tokens) {
   comparable_estimate_ = strict_ && !size.has_images ? total : 0;
 }
 
-void Budget::assume_denser() { ratio_ = std::min(ratio_ * 1.5, greatest_ratio); }
+void Budget::assume_denser() {
+  ratio_ = std::min(ratio_ * 1.5, greatest_ratio);
+  ratio_is_guess_ = true;
+}
 
-std::optional<double> Budget::correct(int64_t prompt_tokens) {
-  if (comparable_estimate_ < least_comparable_estimate || prompt_tokens <= 0) return std::nullopt;
+void Budget::correct(int64_t prompt_tokens) {
+  if (comparable_estimate_ < least_comparable_estimate || prompt_tokens <= 0) return;
   const double measured =
       static_cast<double>(prompt_tokens) / static_cast<double>(comparable_estimate_);
   // Small differences are let be: a new ratio can change the prompt, and cost Ollama its cache.
-  if (measured <= ratio_ && measured >= 0.75 * ratio_ && ratio_ == kept_ratio_) return std::nullopt;
-  kept_ratio_ = ratio_ = std::clamp(1.1 * measured, least_ratio, greatest_ratio);
-  return ratio_;
+  if (measured <= ratio_ && measured >= 0.75 * ratio_ && !ratio_is_guess_) return;
+  measured_ratio_ = ratio_ = std::clamp(1.1 * measured, least_ratio, greatest_ratio);
+  ratio_is_guess_ = false;
 }
 
 }  // namespace mcpd::loop

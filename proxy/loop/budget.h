@@ -35,8 +35,10 @@ class Budget {
   bool is_strict() const { return strict_; }
   // Ollama did refuse it.
   void assume_denser();
-  // Ollama counted the prompt. Returns the ratio if it has changed.
-  std::optional<double> correct(int64_t prompt_tokens);
+  // Ollama counted the prompt.
+  void correct(int64_t prompt_tokens);
+  // Set once that has changed the ratio.
+  std::optional<double> measured_ratio() const { return measured_ratio_; }
 
  private:
   int64_t estimated(int64_t real_tokens) const;
@@ -56,7 +58,8 @@ class Budget {
   int64_t preamble_;
   int64_t instructions_ = 0;
   double ratio_;
-  double kept_ratio_ = ratio_;  // what the next turn would start from
+  std::optional<double> measured_ratio_;
+  bool ratio_is_guess_ = false;
   bool strict_ = false;
   int64_t comparable_estimate_ = 0;  // of the last prompt, if Ollama's count can be set against it
 };

@@ -73,7 +73,7 @@ Action Turn::resume() {
   return advance_calls();
 }
 
-Action Turn::ask_model(bool unload_first) {
+Action Turn::ask_model() {
   budget_.set_instructions(prompt_.instruction_tokens(style_));
   if (style_.aim == Aim::last_word) {
     budget_.fit_summary();
@@ -100,7 +100,7 @@ Action Turn::ask_model(bool unload_first) {
   }
   narrator_.begin_round();
   round_.emplace(style_.is_seen() ? &narrator_ : nullptr, std::move(scanner));
-  return AskModel{prompt_.body(style_, budget_.is_strict()), unload_first};
+  return AskModel{prompt_.body(style_, budget_.is_strict()), std::exchange(must_unload_, false)};
 }
 
 Action Turn::on_ranking(const tools::Ranking& ranking) {
@@ -125,8 +125,7 @@ std::optional<Action> Turn::on_chunk(const ollama::Chunk& chunk) {
   totals_.add_round(chunk.object());
   if (chunk["_debug_info"]) return end();
   prompt_tokens_ = chunk["prompt_eval_count"].integer();
-  if (const auto ratio = budget_.correct(style_.has_all_tools() ? prompt_tokens_ : 0))
-    token_ratio_ = ratio;
+  if (style_.has_all_tools()) budget_.correct(prompt_tokens_);
   return end_round();
 }
 
@@ -136,17 +135,18 @@ Action Turn::on_failure(Failure failure) {
     return ask_model();
   }
   if (is_parser_error(failure) && !retried_ && !style_.prompt_mode && offer_.tokens() > 0) {
-    return retry_in_prompt_mode(true);
+    must_unload_ = true;
+    return retry_in_prompt_mode();
   }
   round_->abandon();
   return effects_.qualify(std::move(failure));
 }
 
 // Ollama drops a call that it cannot read. Without its parser in the way, we get to see it.
-Action Turn::retry_in_prompt_mode(bool unload_first) {
+Action Turn::retry_in_prompt_mode() {
   retried_ = true;
   style_.prompt_mode = true;
-  return ask_model(unload_first);
+  return ask_model();
 }
 
 Action Turn::end_round() {
@@ -180,9 +180,10 @@ Action Turn::end_round_without_calls() {
                            !JsonView(setup_.request.fields)["options"]["stop"].array().empty();
   const bool is_plain = tool_rounds_ == 0 && (was_stopped || offer_.tokens() == 0);
   if (is_plain || !trim(round_->content()).empty()) return answer(round_->content());
-  if (totals_.hit_length_limit())
+  if (totals_.hit_length_limit()) {
     return explain("The model reached its length limit before it answered.");
-  return retried_ ? explain("The model gave no answer.") : retry_in_prompt_mode(false);
+  }
+  return retried_ ? explain("The model gave no answer.") : retry_in_prompt_mode();
 }
 
 Action Turn::take_calls() {

@@ -73,16 +73,16 @@ class Turn {
   size_t tools_offered() const { return offer_.size(); }
   int64_t prompt_tokens() const { return prompt_tokens_; }
   // Set once this turn has measured a new one.
-  std::optional<double> token_ratio() const { return token_ratio_; }
+  std::optional<double> token_ratio() const { return budget_.measured_ratio(); }
 
  private:
   Action resume();
-  Action ask_model(bool unload_first = false);
+  Action ask_model();
   Action end_round();
   Action end_round_without_calls();
   Action take_calls();
   Action advance_calls();
-  Action retry_in_prompt_mode(bool unload_first);
+  Action retry_in_prompt_mode();
   Action ask_user();
   Action answer(std::string_view text);
   Action explain(std::string_view text);
@@ -105,11 +105,11 @@ class Turn {
   int tool_rounds_ = 0;
   bool ranked_ = false;
   bool retried_ = false;
+  bool must_unload_ = false;
   bool reported_no_room_ = false;
   Effects effects_;
   Totals totals_;
   int64_t prompt_tokens_ = 0;
-  std::optional<double> token_ratio_;
 };
 
 }  // namespace mcpd::loop
