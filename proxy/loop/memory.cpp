@@ -94,7 +94,6 @@ void Memory::enqueue(Store::Row row, config::Memory mode) {
 }
 
 void Memory::keep_reply(std::string key, Record record, config::Memory mode) {
-  if (mode == config::Memory::off) record.messages.clear();
   enqueue(Store::Row::for_reply(std::move(key), record), mode);
 }
 

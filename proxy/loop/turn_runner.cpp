@@ -217,6 +217,10 @@ Task<std::optional<Action>> TurnRunner::perform(End action) {
         memory_mode_);
     report_.outcome = "asked";
   } else {
+    // A turn that waits for the client's results is not over: the model would call ours again.
+    if (memory_mode_ == config::Memory::off && action.client_calls.empty()) {
+      action.record.messages.clear();
+    }
     if (!is_background_) {
       services_.memory.keep_reply(
           conversation_->key_of_reply(narrator_->content(), action.client_calls),

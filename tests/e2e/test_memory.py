@@ -57,8 +57,9 @@ def test_no_other_caller_gets_the_rounds(start_daemon, scripted):
     assert recalled(daemon, scripted, history, headers=anna) == [SECRET]
 
 
-def test_a_mixed_round_is_restored_in_order(start_daemon, scripted):
-    daemon = start_daemon(scripted, scripted_server())
+@pytest.mark.parametrize("mode", ["disk", "off"])
+def test_a_mixed_round_is_restored_in_order(start_daemon, scripted, mode):
+    daemon = start_daemon(scripted, f'[chat]\nmemory = "{mode}"\n{scripted_server()}')
     theirs = [{"type": "function", "function": {"name": "lamp"}}]
     scripted.script = lambda body: [
         calls(("echo", {"text": "one"}), ("lamp", {"on": True}), ("echo", {"text": "three"})),
