@@ -22,6 +22,8 @@ std::vector<Wanted> wanted_for(const Conversation& conversation);
 struct Found {
   std::map<size_t, Record> records;
   std::map<size_t, Question> questions;
+  // Of the first record that matched. Any other match, in any store, must agree with it.
+  std::map<size_t, std::string> fingerprints;
   // Servers that were called for replies that we cannot place, such as one that was cut short.
   Names servers;
 };

@@ -100,18 +100,25 @@ void Store::add(const Question& question, std::string_view binding, Time now) {
 
 // A stored key that merely starts with `key` had turns that the frontend has since dropped. If the
 // candidates would tell the model different things, there is no knowing whose chat this is.
-std::optional<std::string> Store::find_reply(std::string_view key, Time oldest) {
+size_t Store::find_reply(const Wanted& wanted, Time oldest, Found& found) {
   auto rows = database_.query(
       "SELECT fingerprint, record FROM replies WHERE key >= ?1 AND key < ?1 || ?2 AND +time >= ?3 "
       "ORDER BY key",
-      key, past_any_key, seconds(oldest));
-  if (!rows.next()) return std::nullopt;
-  const std::string fingerprint(rows.text(0));
-  std::string record(rows.text(1));
+      wanted.key, past_any_key, seconds(oldest));
+  size_t bytes = 0;
   while (rows.next()) {
-    if (rows.text(0) != fingerprint) return std::nullopt;
+    const auto [first, is_first] = found.fingerprints.try_emplace(wanted.index, rows.text(0));
+    if (is_first) {
+      bytes = rows.text(1).size();
+      found.records.emplace(wanted.index, decode_record(parse_stored(rows.text(1))));
+    } else if (first->second != rows.text(0)) {
+      if (const auto record = found.records.extract(wanted.index)) {
+        found.servers.merge(record.mapped().servers);
+      }
+      break;
+    }
   }
-  return record;
+  return bytes;
 }
 
 std::optional<Question> Store::find_question(const Wanted& wanted, Time now, Time oldest) {
@@ -139,19 +146,15 @@ void Store::find(std::span<const Wanted> wanted, Time now, Limits limits, Found&
   const Time oldest = now - limits.age;
   size_t restored_bytes = 0;
   for (const Wanted& each : wanted) {
-    if (found.records.contains(each.index) || found.questions.contains(each.index)) continue;
     if (restored_bytes > max_restored_bytes) break;
-    if (!each.reference.empty()) {
-      if (auto question = find_question(each, now, oldest)) {
-        found.questions.emplace(each.index, std::move(*question));
-        continue;
-      }
-    } else if (const auto record = find_reply(each.key, oldest)) {
-      restored_bytes += record->size();
-      found.records.emplace(each.index, decode_record(parse_stored(*record)));
-      continue;
+    if (each.reference.empty()) {
+      restored_bytes += find_reply(each, oldest, found);
+    } else if (auto question = find_question(each, now, oldest)) {
+      found.questions.emplace(each.index, std::move(*question));
     }
-    find_servers(each.key_before, found.servers);
+    if (!found.records.contains(each.index) && !found.questions.contains(each.index)) {
+      find_servers(each.key_before, found.servers);
+    }
   }
 }
 

@@ -34,7 +34,7 @@ class Store {
 
   void add(std::span<const Row> rows, Time now);
   void add(const Question& question, std::string_view binding, Time now);
-  // Adds to `found` what it does not have yet.
+  // Adds to `found`, and takes out of it the replies that this store makes ambiguous.
   void find(std::span<const Wanted> wanted, Time now, Limits limits, Found& found);
 
   bool has_question(std::string_view reference);
@@ -49,7 +49,8 @@ class Store {
   void wipe();
 
  private:
-  std::optional<std::string> find_reply(std::string_view key, Time oldest);
+  // Returns how many bytes it has read.
+  size_t find_reply(const Wanted& wanted, Time oldest, Found& found);
   std::optional<Question> find_question(const Wanted& wanted, Time now, Time oldest);
   void find_servers(std::string_view key_before, Names& servers);
   int64_t used_bytes();

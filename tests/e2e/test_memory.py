@@ -48,6 +48,14 @@ def test_a_file_is_read_once_and_survives_a_restart(start_daemon, ollama, record
     assert turn_two["tools"] == last_round["tools"]
 
 
+def test_a_chat_in_ram_does_not_get_the_rounds_of_its_twin_on_disk(start_daemon, scripted):
+    daemon = start_daemon(scripted, f'[models."private"]\nmemory = "ram"\n{scripted_server()}')
+    history = first_turn(daemon, scripted)
+    scripted.script = calls_once(("echo", {"text": "another code"}))
+    assert daemon.chat("private", history[:1])["message"]["content"] == history[1]["content"]
+    assert recalled(daemon, scripted, history) == []
+
+
 def test_no_other_caller_gets_the_rounds(start_daemon, scripted):
     daemon = start_daemon(scripted, scripted_server())
     anna = {"Authorization": "Bearer a", "X-MCP-User": "anna", "X-MCP-Tools": "box"}
