@@ -93,7 +93,7 @@ void Memory::enqueue(Store::Row row, config::Memory mode) {
   if (!writer_.running()) writer_ = Job(executor_, write_later(queue_));
 }
 
-void Memory::keep_reply(std::string key, Record record, config::Memory mode) {
+void Memory::keep_reply(std::string key, const Record& record, config::Memory mode) {
   enqueue(Store::Row::for_reply(std::move(key), record), mode);
 }
 

@@ -20,7 +20,7 @@ class Memory {
   Task<Found> find(std::vector<Wanted> wanted);
 
   // Every reply is kept, with tools or without: else it could be taken for the end of another chat.
-  void keep_reply(std::string key, Record record, config::Memory mode);
+  void keep_reply(std::string key, const Record& record, config::Memory mode);
   void keep_servers(std::string_view key_before, const Names& servers, config::Memory mode);
   Task<> keep_question(Question question, std::string binding, config::Memory mode);
 

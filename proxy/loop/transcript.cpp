@@ -111,9 +111,9 @@ void Transcript::shorten_results(int64_t excess, const Cut& cut) {
     const std::string whole = JsonView(entry.message)["content"].string();
     const bool keep_images = excess < text_tokens;
     const int64_t from_text = keep_images ? excess : excess - entry.image_tokens;
-    std::string shorter = cut(whole, std::max<int64_t>(0, text_tokens - from_text));
+    const std::string shorter = cut(whole, std::max<int64_t>(0, text_tokens - from_text));
     // A short result is shorter than the notice of its cut.
-    entry.replace_result(shorter.size() < whole.size() ? std::move(shorter) : whole, keep_images);
+    entry.replace_result(shorter.size() < whole.size() ? shorter : whole, keep_images);
     excess -= before - entry.tokens;
   }
 }

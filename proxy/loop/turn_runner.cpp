@@ -223,8 +223,8 @@ Task<std::optional<Action>> TurnRunner::perform(End action) {
     }
     if (!is_background_) {
       services_.memory.keep_reply(
-          conversation_->key_of_reply(narrator_->content(), action.client_calls),
-          std::move(action.record), memory_mode_);
+          conversation_->key_of_reply(narrator_->content(), action.client_calls), action.record,
+          memory_mode_);
     }
     report_.outcome = action.client_calls.empty() ? "answered" : "client_calls";
   }
