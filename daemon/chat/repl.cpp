@@ -93,7 +93,7 @@ Task<> Repl::run() {
     if (means_leave(*line)) co_return;
     if (line->empty()) continue;
     try {
-      co_await obey(std::move(*line));
+      co_await obey(*line);
     } catch (const Interrupted& interrupted) {
       fmt::print("\r");  // over the terminal's ^C
       note(interrupted.what());

@@ -106,7 +106,12 @@ void Budget::fit_summary() {
 
 // Earlier turns get what the current one leaves.
 void Budget::fit_older(int64_t tool_tokens) {
-  transcript_.drop_older_results(tool_tokens + transcript_.size().total() - prompt_room());
+  const Transcript::Size before = transcript_.size();
+  const int64_t left = prompt_room() - tool_tokens - (before.total() - before.older);
+  // If the chat is too long even without results, Ollama drops its oldest messages in any case.
+  // The newest results then stay, since the user's question is most likely about them.
+  const bool can_fit = before.older - before.older_results <= left;
+  transcript_.drop_older_results((can_fit ? before.older : before.older_results) - left);
 
   const Transcript::Size size = transcript_.size();
   const int64_t total = overhead() + tool_tokens + size.total();

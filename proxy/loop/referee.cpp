@@ -131,7 +131,12 @@ void Referee::note_started(const Call& call) {
 
 void Referee::note_result(const Call& call) {
   const size_t result_hash = std::hash<std::string>()(call.result.text);
-  Repeats& repeats = repeats_[signature(call)];
+  const std::string key = signature(call);
+  // After a change of another kind, as in edit and test, the same call may well be worth making.
+  if (call.definition && !call.is_read_only() && !call.result.failed && !repeats_.contains(key)) {
+    repeats_.clear();
+  }
+  Repeats& repeats = repeats_[key];
   repeats = {result_hash, result_hash == repeats.result_hash ? repeats.count + 1 : 1};
 }
 

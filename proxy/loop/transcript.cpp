@@ -77,6 +77,7 @@ Transcript::Size Transcript::size() const {
     size.has_ours = size.has_ours || entry.origin != Origin::client;
     if (is_older && !entry.is_system) {
       size.older += entry.tokens;
+      if (entry.is_our_result()) size.older_results += entry.tokens;
     } else if (entry.is_our_result()) {
       size.results += entry.tokens;
       ++size.result_count;

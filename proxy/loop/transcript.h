@@ -18,8 +18,9 @@ class Transcript {
     int64_t fixed = 0;    // system messages, and all of the current turn that we may not cut
     int64_t results = 0;  // ours, in the current turn
     int64_t result_count = 0;
-    int64_t thinking = 0;  // of our rounds in the current turn
-    int64_t older = 0;     // what Ollama drops by itself if need be
+    int64_t thinking = 0;       // of our rounds in the current turn
+    int64_t older = 0;          // what Ollama drops by itself if need be
+    int64_t older_results = 0;  // ours, within `older`
     bool has_images = false;
     bool has_ours = false;
 

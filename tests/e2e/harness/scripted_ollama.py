@@ -3,7 +3,9 @@
 import contextlib
 import json
 import threading
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
 import httpx
 
@@ -96,7 +98,7 @@ class ScriptedOllama(_StandIn):
     """
 
     def __init__(self) -> None:
-        self.script = lambda body: [text("Hello"), done()]
+        self.script: Callable[[Any], Any] = lambda body: [text("Hello"), done()]
         self.capabilities = ["completion", "tools"]
         self.context = 32768
         super().__init__()
@@ -114,7 +116,7 @@ class ScriptedOllama(_StandIn):
         handler.close_connection = False
 
     @staticmethod
-    def _play(handler, reply):
+    def _play(handler: Any, reply: Any) -> None:
         if isinstance(reply, tuple):
             return handler.reply(reply[0], json.dumps(reply[1]).encode())
         head = {"model": "m", "created_at": "2026-01-01T00:00:00Z"}

@@ -230,6 +230,17 @@ TEST_F(TurnTest, ACallThatKeepsItsResultIsNotRunAThirdTime) {
   EXPECT_THAT(contents("user").back(), HasSubstr("Answer my question now"));
 }
 
+TEST_F(TurnTest, ACallIsNoRepeatAfterANewWrite) {
+  start();
+  for (int edit = 0; edit < 4; ++edit) {
+    calls({"write"}, fmt::format(R"({{"n": {}}})", edit));
+    tools_return("edited");
+    calls({"read"});
+    tools_return("still failing");
+  }
+  EXPECT_THAT(refusals, IsEmpty());
+}
+
 TEST_F(TurnTest, CallsPastTheLimitAreLeftOut) {
   model.context = 32768;
   start();
@@ -394,6 +405,17 @@ TEST_F(TurnTest, OlderResultsGiveWayFirstAndTheClientsWordsNever) {
   EXPECT_THAT(contents("user"), ElementsAre(long_text, "Go"));
   EXPECT_THAT(contents("tool"), ElementsAre(HasSubstr("left out"), "recent"));
   EXPECT_EQ(declared().size(), 3U);
+}
+
+TEST_F(TurnTest, AChatThatOutgrewTheContextKeepsItsNewestResults) {
+  const auto words = [](size_t count) {
+    return fmt::to_string(fmt::join(Texts(count, "word"), " "));
+  };
+  history = {{.object = {{"role", "user"}, {"content", words(9000)}}},
+             {.object = {{"role", "tool"}, {"content", words(2500)}}, .restored = true},
+             {.object = {{"role", "tool"}, {"content", words(1000)}}, .restored = true}};
+  start();
+  EXPECT_THAT(contents("tool"), ElementsAre(HasSubstr("left out"), words(1000)));
 }
 
 TEST_F(TurnTest, AQuestionThatFillsTheContextGoesOnWithoutTools) {
