@@ -24,3 +24,8 @@ endforeach()
 add_executable(conformance_driver conformance/driver.cpp)
 target_link_libraries(conformance_driver PRIVATE mcpd_mcp mcpd_test_support)
 target_precompile_headers(conformance_driver REUSE_FROM mcpd_test_support)
+
+if(LINUX)
+  add_library(fuse MODULE support/fuse.cpp)
+  target_link_libraries(fuse PRIVATE ${CMAKE_DL_LIBS})
+endif()
