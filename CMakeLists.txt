@@ -4,6 +4,7 @@ project(ollama-mcpd VERSION 0.1.0 LANGUAGES CXX
 
 option(MCPD_TESTS "Build the tests" OFF)
 option(MCPD_SANITIZE "Build with ASan and UBSan" OFF)
+option(MCPD_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -28,4 +29,7 @@ add_subdirectory(packaging)
 if(MCPD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(MCPD_TESTS OR MCPD_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

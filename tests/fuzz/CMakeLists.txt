@@ -1,0 +1,21 @@
+# Without MCPD_FUZZ the targets are only compiled, so that they cannot fall behind unnoticed.
+function(mcpd_fuzzer name)
+  if(MCPD_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+  target_precompile_headers(fuzz_${name} REUSE_FROM mcpd_base)
+endfunction()
+
+add_library(json_mutator OBJECT json_mutator.cpp)
+target_link_libraries(json_mutator PRIVATE mcpd_base)
+target_precompile_headers(json_mutator REUSE_FROM mcpd_base)
+
+mcpd_fuzzer(framing mcpd_base)
+mcpd_fuzzer(text_calls mcpd_tools)
+mcpd_fuzzer(schemas mcpd_tools json_mutator)
+mcpd_fuzzer(mcp_messages mcpd_tools json_mutator)
+mcpd_fuzzer(requests mcpd_dialects json_mutator)
