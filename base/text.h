@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 // The trimmed, non-empty pieces between separators.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// "1 tool", "2 tools".
+std::string counted(int64_t number, std::string_view noun);
 
 // Shell-style: `*`, `?` and `[...]`.
 bool glob_matches(const std::string& pattern, const std::string& text);

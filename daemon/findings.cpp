@@ -74,10 +74,9 @@ Findings judge_server(const config::Server& server, const mcp::Status& status,
     asking.push_back(&tool);
     names.push_back(tool.original->name);
   }
-  Findings findings = {
-      {Level::ok, subject,
-       fmt::format("{}, about {} tokens ({}, {})", terminal::count(offered, "tool"), tokens,
-                   status.transport, status.protocol)}};
+  Findings findings = {{Level::ok, subject,
+                        fmt::format("{}, about {} tokens ({}, {})", counted(offered, "tool"),
+                                    tokens, status.transport, status.protocol)}};
   find_idle_globs(server, *offering->catalog, findings);
   if (!asking.empty()) {
     findings.push_back({Level::note, subject, fmt::format("asks before {}", fmt::join(names, ", ")),

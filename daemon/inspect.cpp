@@ -99,7 +99,7 @@ void print_tools(JsonView listing) {
                     {abbreviate(description.substr(0, description.find('\n')), 60)}});
   }
   terminal::print_table(rows);
-  fmt::println("\n{}, about {} tokens", terminal::count(std::ssize(rows) - 1, "tool"),
+  fmt::println("\n{}, about {} tokens", counted(std::ssize(rows) - 1, "tool"),
                listing["tokens"].integer());
 }
 

@@ -31,10 +31,6 @@ std::string paint(Colour colour, std::string_view text, std::string_view keep) {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes[std::to_underlying(colour)], printable(text, keep));
 }
 
-std::string count(int64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
-}
-
 void print_table(const std::vector<Row>& rows) {
   std::map<size_t, size_t> widths;
   for (const Row& row : rows) {

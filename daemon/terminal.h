@@ -17,9 +17,6 @@ bool takes_escapes();
 // `keep` is as for `printable`.
 std::string paint(Colour colour, std::string_view text, std::string_view keep = "");
 
-// "1 tool", "2 tools".
-std::string count(int64_t number, std::string_view noun);
-
 struct Cell {
   std::string text;
   Colour colour = Colour::none;

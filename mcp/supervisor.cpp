@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/secrets.h"
+#include "base/text.h"
 #include "mcp/requests.h"
 
 namespace mcpd::mcp {
@@ -154,7 +155,8 @@ Task<> Supervisor::serve() {
   const auto limit = std::max(server_.timeout, may_install ? min_install_time : min_start_time);
   if (!co_await within(limit, start()))
     throw Error("it did not start within {}", in_seconds(limit));
-  log::info("server {} is ready with {} tools", server_.name, catalog_->tools.size());
+  log::info("server {} is ready with {}", server_.name,
+            counted(std::ssize(catalog_->tools), "tool"));
   reason_.clear();
   enter(State::ready);
 
@@ -224,7 +226,9 @@ RestartPolicy::Duration Supervisor::on_failure(std::string_view reason,
 
 void Supervisor::enter(State state) {
   if (state == state_) return;
-  log::debug("server {} is {}", server_.name, to_string(state));
+  // To a call that still waits, a server that was stopped has failed. To the log it has not.
+  const bool stopped = state == State::failed && dismissed();
+  log::debug("server {} is {}", server_.name, stopped ? "stopped" : to_string(state));
   state_ = state;
   entered_at_ = Clock::now();
   settle_by_ = {};

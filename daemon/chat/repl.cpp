@@ -201,7 +201,7 @@ Task<> Repl::attach(std::string words) {
   auto resource = co_await interruptible(read_resource(backend_, std::move(words), model_.vision));
   note(fmt::format("{} goes with your next message (about {}).",
                    abbreviate(resource.text.substr(0, resource.text.find('\n')), 200),
-                   terminal::count(tools::estimate_tokens(resource.text), "token")));
+                   counted(tools::estimate_tokens(resource.text), "token")));
   conversation_.attach(std::move(resource));
 }
 

@@ -146,3 +146,11 @@ def test_systemd_hears_of_every_change_and_its_watchdog_is_fed(
         assert next_news().startswith("READY=1\nSTATUS=keeping the old config")
         daemon.stop()
         assert "STOPPING=1" in (next_news() for _ in range(3))
+
+
+def test_a_clean_stop_is_logged_as_one(start_daemon, scripted):
+    daemon = start_daemon(scripted, env={"LOG_LEVEL": "debug"})
+    wait_for(lambda: "server clock is ready with 1 tool\n" in daemon.log(), "the clock")
+    daemon.stop()
+    assert "server clock is stopped" in daemon.log()
+    assert "is failed" not in daemon.log()
