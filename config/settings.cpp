@@ -7,6 +7,19 @@
 namespace mcpd::config {
 namespace {
 
+constexpr std::string_view ollama_keys[] = {"url", "headers", "model", "num_ctx",
+                                            "embedding_model"};
+constexpr std::string_view state_keys[] = {"memory_days", "memory_megabytes", "audit",
+                                           "audit_arguments"};
+constexpr std::string_view chat_keys[] = {"max_rounds",
+                                          "system_prompt",
+                                          "tool_mode",
+                                          "system_prompt_prefix",
+                                          "tool_response_instruction",
+                                          "activity",
+                                          "memory",
+                                          "background_patterns"};
+
 std::string read_key(const Field& field, Expander& expander) {
   std::string key(trim(expander.confidential(field)));
   keep_secret(key);
@@ -44,9 +57,7 @@ void read_access(const Field& root, Expander& expander, Config& config) {
 }
 
 Ollama read_ollama(const Field& table, Expander& expander) {
-  static constexpr std::string_view keys[] = {"url", "headers", "model", "num_ctx",
-                                              "embedding_model"};
-  table.expect_keys(keys);
+  table.expect_keys(ollama_keys);
   Ollama ollama;
   if (const auto value = table.find("url")) ollama.url = expander.url(*value);
   if (const auto value = table.find("headers")) ollama.headers = expander.headers(*value);
@@ -59,9 +70,7 @@ Ollama read_ollama(const Field& table, Expander& expander) {
 }
 
 State read_state(const Field& table) {
-  static constexpr std::string_view keys[] = {"memory_days", "memory_megabytes", "audit",
-                                              "audit_arguments"};
-  table.expect_keys(keys);
+  table.expect_keys(state_keys);
   State state;
   if (const auto value = table.find("memory_days")) state.memory_days = value->integer(1, 36'500);
   if (const auto value = table.find("memory_megabytes")) {
@@ -74,20 +83,12 @@ State read_state(const Field& table) {
 
 // Lays `table` over `chat`.
 Chat read_chat(const Field& table, Chat chat) {
-  static constexpr std::string_view keys[] = {"max_rounds",
-                                              "system_prompt",
-                                              "tool_mode",
-                                              "system_prompt_prefix",
-                                              "tool_response_instruction",
-                                              "activity",
-                                              "memory",
-                                              "background_patterns"};
   // In the order of their enums.
   static constexpr std::string_view tool_modes[] = {"auto", "native", "prompt"};
   static constexpr std::string_view activities[] = {"thinking", "content", "off"};
   static constexpr std::string_view memories[] = {"disk", "ram", "off"};
 
-  table.expect_keys(keys);
+  table.expect_keys(chat_keys);
   if (const auto value = table.find("max_rounds")) chat.max_rounds = value->integer(1, 1000);
   if (const auto value = table.find("system_prompt")) chat.system_prompt = value->text();
   if (const auto value = table.find("tool_mode")) {
@@ -121,6 +122,13 @@ void read_models(const Field& table, Config& config) {
   });
 }
 
+void reject_strays(const Field& root, std::string_view table,
+                   std::span<const std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    if (const auto stray = root.find(key)) stray->fail(fmt::format("goes under [{}]", table));
+  }
+}
+
 }  // namespace
 
 Result<log::Level> parse_log_level(std::string_view text) {
@@ -136,6 +144,9 @@ void read_settings(const Field& root, Expander& expander, Config& config) {
     if (const auto table = root.find(foreign))
       table->fail("unknown key; did you mean \"servers\"?");
   }
+  reject_strays(root, "ollama", ollama_keys);
+  reject_strays(root, "chat", chat_keys);
+  reject_strays(root, "state", state_keys);
   root.expect_keys(keys);
   read_access(root, expander, config);
   if (const auto level = root.find("log_level")) {

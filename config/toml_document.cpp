@@ -69,6 +69,10 @@ bool is_complete(std::string_view text) {
 std::string explain(const toml::parse_error& error, std::string_view text, std::string_view line) {
   const size_t separator = line.find_first_of("=:[#");
   const char mark = separator == std::string_view::npos ? ' ' : line[separator];
+  if (trim(line).starts_with('{') || (mark == ':' && trim(line).starts_with('"'))) {
+    return "this looks like JSON, but the config is TOML: save the JSON in a file of its own, and "
+           "write import = [\"FILE\"] above the first [table]";
+  }
   if (trim(line) == "---" || (mark == ':' && error.description().contains("expected '='"))) {
     return "this looks like YAML, but the config is TOML: write key = \"value\", and "
            "[servers.NAME] above each server's keys";

@@ -134,6 +134,11 @@ TEST_F(Settings, ErrorsNameTheFileLineAndKey) {
        "3: servers.a.timeout: must be a number of seconds"},
       {"[servers.a]\ncommand = 'a'\nargs = ['${A']", "3: servers.a.args[0]: a ${ lacks its }"},
       {"[chat]\nmemory = ram", "2: memory: "},
+      {"model = 'a'", "1: model: goes under [ollama]"},
+      {"max_rounds = 3", "1: max_rounds: goes under [chat]"},
+      {"audit = false", "1: audit: goes under [state]"},
+      {"[servers.clock]\n{\n  \"mcpServers\": {}\n}", "2: this looks like JSON"},
+      {"[servers.clock]\n  \"mcpServers\": {}", "2: this looks like JSON"},
       {"# mine\nservers:\n  a:\n", "2: this looks like YAML"},
       {"---\nlisten: a", "1: this looks like YAML"}};
   for (const auto& [text, expected] : cases) {
