@@ -81,7 +81,8 @@ int report(const mcp::Reply& reply, Format format) {
 
 Task<int> call(config::Loader loader, Call call, Format format) {
   const size_t slash = call.tool.find('/');
-  if (slash == std::string::npos) throw Error("name the tool as SERVER/TOOL");
+  if (slash == std::string::npos)
+    throw Error("name the tool as SERVER/TOOL, as `ollama-mcpd tools` lists it");
   const std::string name = call.tool.substr(slash + 1);
   json::object given = parse_arguments(call.arguments);
   const config::Config config = load_quietly(loader);

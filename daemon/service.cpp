@@ -126,8 +126,8 @@ int install_service(config::Loader loader, const Service& service) {
     if (succeeds(command)) continue;
     throw Error(
         "`{}` failed, so the service is not running; `ollama-mcpd doctor` checks the port and the "
-        "config",
-        fmt::join(command, " "));
+        "config. Where {} does not run, as in most containers, use `ollama-mcpd serve`",
+        fmt::join(command, " "), service.manager);
   }
   fmt::println("The service is at {}\n{}", daemon_url(config.listen).origin(),
                printable(manager.hint));

@@ -71,7 +71,9 @@ def test_install_stops_at_a_bad_config_and_reports_a_failed_start(user, manager_
     assert not manager_log.exists()
     user.config_file.unlink()
     user.env["EXIT"] = "1"
-    assert "not running" in user.run("service", "install", *SYSTEMD, code=1).stderr
+    error = user.run("service", "install", *SYSTEMD, code=1).stderr
+    assert "not running" in error
+    assert "Where systemd does not run" in error
 
 
 def test_the_launchd_agent_parses_and_its_command_serves(user, manager_log):
