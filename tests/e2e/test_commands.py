@@ -10,7 +10,7 @@ import subprocess
 import tomllib
 
 from harness.daemon import BINARY, server_table
-from harness.processes import wait_for
+from harness.processes import ROOT, wait_for
 from harness.scripted_ollama import calls, done, text
 
 
@@ -55,6 +55,17 @@ def test_usage(user):
     user.config_file.write_text("\n[chat]\nmax_round = 3")
     error = user.run("serve", code=1).stderr
     assert 'config.toml:3: chat.max_round: unknown key; did you mean "max_rounds"?' in error
+
+
+def test_the_man_page_has_every_command_and_flag(user):
+    page = (ROOT / "packaging/ollama-mcpd.1").read_text().replace("\\-", "-")
+    commands = re.findall(r"^  (\w+)  ", user.run("--help").stdout, re.MULTILINE)
+    assert "chat" in commands
+    for command in [*commands, "service install"]:
+        assert re.search(rf'^\.B[IR]? "?{command}\b', page, re.MULTILINE), command
+        usage = user.run(*command.split(), "--help").stdout
+        for flag in set(re.findall(r"(?<= )--?[a-z][a-z-]*", usage)) - {"-h"}:
+            assert f" {flag} " in page.replace("\n", " "), f"{command} {flag}"
 
 
 def test_init_writes_a_config_that_works_and_never_overwrites_one(user):
