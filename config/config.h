@@ -41,6 +41,12 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
+enum class Origin {
+  table,        // a [servers.NAME] table
+  import,       // an imported file; a table of its name may add to its policy
+  json_config,  // a JSON file that is the whole config
+};
+
 struct Server {
   std::string name;
   Launch launch;
@@ -52,6 +58,7 @@ struct Server {
   bool built_in = false;
   // The file that defines it.
   std::filesystem::path source;
+  Origin origin = Origin::table;
 
   bool operator==(const Server&) const = default;
 };

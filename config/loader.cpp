@@ -51,7 +51,9 @@ Config Loader::load() {
   const Document document = read_main_file(config);
   const Field root(document);
   if (document.is_json) {
-    if (!servers.import(document)) root.fail(R"(has no "mcpServers" or "servers" object)");
+    if (!servers.import(document, Origin::json_config)) {
+      root.fail(R"(has no "mcpServers" or "servers" object)");
+    }
   } else {
     read_settings(root, expander, config);
     const auto imports = root.find("import");

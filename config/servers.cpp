@@ -77,7 +77,7 @@ void warn_of_misspellings(const Field& field, std::vector<std::string>& warnings
 
 }  // namespace
 
-bool ServerList::import(const Document& document) {
+bool ServerList::import(const Document& document, Origin origin) {
   const Field root(document);
   auto list = root.find("mcpServers");
   if (!list) list = root.find("servers");
@@ -89,13 +89,13 @@ bool ServerList::import(const Document& document) {
     const std::string name = server_name(field.key());
     if (!seen.insert(name).second)
       warnings_.push_back(field.describe("appears twice; the first is used"));
-    if (!entries_.contains(name)) entries_[name] = read_foreign(field);
+    if (!entries_.contains(name)) entries_[name] = read_foreign(field, origin);
   }
   return true;
 }
 
-ServerList::Entry ServerList::read_foreign(const Field& field) {
-  Entry entry{.server = {.source = field.document().file}};
+ServerList::Entry ServerList::read_foreign(const Field& field, Origin origin) {
+  Entry entry{.server = {.source = field.document().file, .origin = origin}};
   try {
     warn_of_misspellings(field, warnings_);
     if (const auto disabled = field.find("disabled")) entry.enabled = !disabled->boolean();

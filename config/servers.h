@@ -14,7 +14,7 @@ class ServerList {
 
   // The servers of an mcpServers file, unless an earlier file has their names. A bad entry becomes
   // a server with a problem. Returns false if the file has no such list.
-  bool import(const Document& document);
+  bool import(const Document& document, Origin origin = Origin::import);
 
   // The [servers] table, after the imports: each entry replaces an imported server or, if it has
   // no command or url, adjusts it.
@@ -30,7 +30,7 @@ class ServerList {
   };
 
   Entry clock() const;
-  Entry read_foreign(const Field& field);
+  Entry read_foreign(const Field& field, Origin origin);
 
   Expander& expander_;
   std::filesystem::path self_;

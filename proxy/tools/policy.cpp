@@ -9,8 +9,8 @@
 namespace mcpd::tools {
 namespace {
 
-// A TOML string that cannot end the Markdown code span that it is shown in, or pass for a tag.
-std::string toml_string(std::string_view text) {
+// A TOML or JSON string that cannot end the Markdown code span it is shown in, or pass for a tag.
+std::string quoted_text(std::string_view text) {
   std::string out;
   append_json_string(out, text);
   return replace_all(replace_all(printable(out), "`", "\\u0060"), "<", "\\u003c");
@@ -19,7 +19,7 @@ std::string toml_string(std::string_view text) {
 std::string toml_key(std::string_view name) {
   const auto is_bare = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
   return !name.empty() && std::ranges::all_of(name, is_bare) ? std::string(name)
-                                                             : toml_string(name);
+                                                             : quoted_text(name);
 }
 
 std::string glob_for_only(std::string_view name) {
@@ -29,6 +29,18 @@ std::string glob_for_only(std::string_view name) {
     glob += c;
   }
   return glob;
+}
+
+std::string allow_setting(const config::Server& server, std::span<const std::string> globs) {
+  const std::string list = fmt::format("[{}]", fmt::join(globs, ", "));
+  if (server.origin == config::Origin::json_config) {
+    return fmt::format("`\"allow\": {}` in the entry `{}` of the config", list,
+                       quoted_text(server.name));
+  }
+  return fmt::format("`allow = {}` under `[servers.{}]` in {}", list, toml_key(server.name),
+                     server.origin == config::Origin::import
+                         ? "ollama-mcpd's own config (add that table if it has none)"
+                         : "the config");
 }
 
 }  // namespace
@@ -63,23 +75,25 @@ std::string how_to_allow(std::span<const Tool* const> tools) {
   const config::Policy& policy = server.policy;
 
   std::vector<std::string> allow;
-  std::ranges::transform(policy.allow, std::back_inserter(allow), toml_string);
+  std::ranges::transform(policy.allow, std::back_inserter(allow), quoted_text);
   for (const Tool* tool : tools) {
     const std::string& name = tool->original->name;
-    if (!any_glob_matches(policy.allow, name)) allow.push_back(toml_string(glob_for_only(name)));
+    if (!any_glob_matches(policy.allow, name)) allow.push_back(quoted_text(glob_for_only(name)));
   }
   std::vector<std::string> asking;
   for (const std::string& glob : policy.ask) {
     const auto matches = [&](const Tool* tool) { return glob_matches(glob, tool->original->name); };
-    if (std::ranges::any_of(tools, matches)) asking.push_back(toml_string(glob));
+    if (std::ranges::any_of(tools, matches)) asking.push_back(quoted_text(glob));
   }
 
-  std::string sentence =
-      fmt::format("To let {} run unasked, set `allow = [{}]` under `[servers.{}]` in the config",
-                  tools.size() == 1 ? "it" : "them", fmt::join(allow, ", "), toml_key(server.name));
+  const std::string sentence =
+      fmt::format("To let {} run unasked, set {}", tools.size() == 1 ? "it" : "them",
+                  allow_setting(server, allow));
   if (asking.empty()) return sentence + '.';
-  return fmt::format("{}, and take `{}` out of `ask`, which wins over `allow`.", sentence,
-                     fmt::join(asking, ", "));
+  return fmt::format(
+      "{}, and take `{}` out of `ask`{}, which wins over `allow`.", sentence,
+      fmt::join(asking, ", "),
+      server.origin == config::Origin::import ? " there or in the imported file" : "");
 }
 
 Scope::Scope(std::string_view text) {

@@ -170,6 +170,8 @@ TEST_F(Imports, GetPolicyFromATableOfTheSameName) {
   EXPECT_EQ(config.servers[0].policy, (Policy{.deny = {"x", "y"}, .allow = {"z"}}));
   EXPECT_EQ(config.servers[0].launch.command, "a");
   EXPECT_EQ(config.servers[0].source, file);
+  EXPECT_EQ(config.servers[0].origin, Origin::import);
+  EXPECT_EQ(config.servers[1].origin, Origin::table);
   EXPECT_EQ(config.servers[1].launch.command, "ours");
   EXPECT_THAT(config.servers[2].launch.problem, HasSubstr("no import has it"));
 }

@@ -68,6 +68,21 @@ def test_the_man_page_has_every_command_and_flag(user):
             assert f" {flag} " in page.replace("\n", " "), f"{command} {flag}"
 
 
+def test_the_advice_on_allowing_a_tool_fits_the_file_that_defines_its_server(user, tmp_path):
+    theirs = tmp_path / "mcp.json"
+    entry = {"command": str(BINARY), "args": ["clock"], "ask": ["get_*"]}
+    theirs.write_text(json.dumps({"mcpServers": {"t": entry}}))
+    user.config_file.write_text(f"import = ['{theirs}']")
+
+    def advice(*flags):
+        return user.run("doctor", *flags, code=1).stdout
+
+    imported = advice()
+    assert '`allow = ["get_time"]` under `[servers.t]` in ollama-mcpd\'s own config' in imported
+    assert "out of `ask` there or in the imported file" in imported
+    assert '`"allow": ["get_time"]` in the entry `"t"` of the config' in advice("--config", theirs)
+
+
 def test_init_writes_a_config_that_works_and_never_overwrites_one(user):
     write_cursor_config(user)
     found = user.json("init")["found"]
