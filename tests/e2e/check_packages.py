@@ -104,6 +104,17 @@ def test_the_tarball(tmp_path, https, model):
     assert_works_without_the_build(program, tmp_path, https, model)
 
 
+def test_each_bundled_library_comes_with_its_licence():
+    with tarfile.open(next(PACKAGES.glob("*.tar.gz"))) as tarball:
+        names = "\n".join(member.name for member in tarball if member.isfile())
+    licensed = set(re.findall(r"/licences/([^/\n]+)/", names))
+    packages = {"crypto": "openssl", "ssl": "openssl", "stdc++": "libstdcxx"}
+    bundled = set(re.findall(r"/lib/ollama-mcpd/lib([^._]+)", names)) - {"sqlite3"}  # public domain
+    assert "boost" in bundled
+    for name in bundled:
+        assert {name, f"lib{name}", packages.get(name)} & licensed, name
+
+
 def test_the_deb(tmp_path, https, model):
     subprocess.run(["dpkg", "--install", next(PACKAGES.glob("*.deb"))], check=True)
     try:
