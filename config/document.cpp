@@ -27,6 +27,10 @@ Document read_document(const std::filesystem::path& file) {
     throw Error("{}: not UTF-8 text; save it as UTF-8", file.string());
   }
 
+  if (trim(text).starts_with("```")) {
+    throw Error("{}: the ``` lines are Markdown, not config; remove them", file.string());
+  }
+
   // No TOML starts with a brace or a slash.
   const bool is_json = extension == ".json" || trim(text).find_first_of("{/") == 0;
   auto root = is_json ? parse_json_document(text) : parse_toml_document(text);

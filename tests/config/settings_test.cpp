@@ -144,6 +144,8 @@ TEST_F(Settings, ErrorsNameTheFileLineAndKey) {
   for (const auto& [text, expected] : cases) {
     EXPECT_THAT(error_of(text), StartsWith(std::string("config.toml:") + expected));
   }
+  EXPECT_THAT(error_of("```toml\n[chat]\n```"), HasSubstr("are Markdown"));
+  EXPECT_THAT(error_of("```json\n{}\n```", "mcp.json"), HasSubstr("are Markdown"));
   EXPECT_THAT(error_of("a: 1", "config.yaml"), HasSubstr("YAML is not read. Write TOML"));
   EXPECT_THAT(error_of(std::string("\xFF\xFE#\0", 4)), HasSubstr("save it as UTF-8"));
 }
