@@ -59,6 +59,7 @@ class Replay:
         self.pool = Pool(daemon)
         self.background = ThreadPoolExecutor()
         self.stream = True
+        self.killed = set()
         model.replay = self
 
     def run(self, title, fault=None, step=None):
@@ -107,7 +108,12 @@ class Replay:
         self.daemon.start()
         self.wait_for_servers()
 
+    def server_pids(self):
+        starts = (logged(self.folder / f"{server}.log", "start") for server in SERVERS)
+        return {start["pid"] for each in starts for start in each[-1:]}
+
     def wait_for_servers(self):
+        wait_for(lambda: not self.killed & self.server_pids(), "the killed servers to be replaced")
         for server in SERVERS:
             self.pool.until(server, "ready")
 
@@ -168,8 +174,9 @@ def daemon_killed(replay, step, handler):
 
 
 def servers_dead(replay, step, handler):
-    for server in SERVERS:
-        os.kill(logged(replay.folder / f"{server}.log", "start")[-1]["pid"], signal.SIGKILL)
+    replay.killed = replay.server_pids()
+    for pid in replay.killed:
+        os.kill(pid, signal.SIGKILL)
 
 
 def stalled(replay, step, handler):
@@ -251,7 +258,10 @@ def test_a_party_dies(replay, fault):
                 assert remembered[CALLS.index(step[1])].startswith("Error")
         else:
             assert replay.failures == ["broken"]
-            assert ("outcome is unknown" in remembered[1]) == (step == ("running", APPROVED))
+            # A kill just after the call may also come before its result is stored.
+            assert "outcome is unknown" in remembered[1] or (
+                remembered[1] == "wrote written" and step != ("running", APPROVED)
+            )
     replay.check_state()
 
 
