@@ -5,7 +5,7 @@
 namespace mcpd::loop {
 namespace {
 
-constexpr size_t max_round_bytes = 256 << 20;
+constexpr size_t max_round_bytes = 64 << 20;
 // Longer than a lead-in such as "Let me look that up for you."
 constexpr size_t plainly_prose_bytes = 240;
 
@@ -34,7 +34,9 @@ std::string Round::scan(std::string_view piece, bool last) {
 bool Round::take(const ollama::Chunk& chunk) {
   ++chunks_;
   bytes_ += chunk.line().size();
-  if (bytes_ > max_round_bytes) throw LimitError("the model's reply does not end");
+  if (bytes_ > max_round_bytes) {
+    throw LimitError("the model's reply is over {} MiB", max_round_bytes >> 20);
+  }
 
   const JsonView message = chunk["message"];
   const bool last = chunk.is_last();

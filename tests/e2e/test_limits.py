@@ -11,13 +11,12 @@ import threading
 import pytest
 
 from harness import sockets
-from harness.daemon import server_table
-from harness.processes import ROOT, peak_memory_mib, wait_for
-from harness.scripted_ollama import calls, done, text
+from harness.chats import calls_once, scripted_server
+from harness.processes import peak_memory_mib, wait_for
+from harness.scripted_ollama import done, text
 
 CHAT = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
 MIB = 1 << 20
-SERVER = server_table("s", sys.executable, ROOT / "tests/e2e/servers/scripted.py")
 # How each API nests the message of an error.
 MESSAGE = {
     "/api/chat": lambda body: body["error"],
@@ -32,7 +31,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit a
 def daemon(scripted, start_daemon):
     """Is killed by the sanitizer past 768 MiB, and must still serve a chat at the end."""
     env = {"ASAN_OPTIONS": "hard_rss_limit_mb=768:quarantine_size_mb=1"}
-    instance = start_daemon(scripted, SERVER, env=env)
+    instance = start_daemon(scripted, scripted_server(), env=env)
     yield instance
     scripted.script = lambda _: [text("Hello"), done()]
     assert instance.chat("m", "Hi")["message"]["content"] == "Hello"
@@ -41,14 +40,6 @@ def daemon(scripted, start_daemon):
 def refusal(daemon, path, **request):
     reply = daemon.http.post(path, **request)
     return reply.status_code, MESSAGE[path](reply.json())
-
-
-def call_then_answer(*pairs):
-    def script(body):
-        has_results = body["messages"][-1]["role"] == "tool"
-        return [text("Done") if has_results else calls(*pairs), done()]
-
-    return script
 
 
 def test_a_photo_passes(scripted, daemon):
@@ -92,15 +83,21 @@ def test_upstream_line_length(scripted, daemon):
         assert (status, "16 MiB" in message) == (502, True)
 
 
+def test_upstream_reply_length(scripted, daemon):
+    scripted.script = lambda _: itertools.repeat(text("a" * MIB))
+    status, message = refusal(daemon, "/api/chat", json=CHAT | {"stream": False})
+    assert (status, "64 MiB" in message) == (502, True)
+
+
 def test_mcp_message_size(scripted, daemon):
-    scripted.script = call_then_answer(("big", {"size": 33 * MIB}))
-    assert daemon.chat("m", "Hi")["message"]["content"] == "Done"
+    scripted.script = calls_once(("big", {"size": 33 * MIB}))
+    assert daemon.chat("m", "Hi")["message"]["content"] == "Done."
     assert "32 MiB" in scripted.chats[-1]["messages"][-1]["content"]
 
 
 def test_calls_per_round(scripted, daemon):
-    scripted.script = call_then_answer(*[("echo", {"text": str(n)}) for n in range(1000)])
-    assert daemon.chat("m", "Hi")["message"]["content"] == "Done"
+    scripted.script = calls_once(*[("echo", {"text": str(n)}) for n in range(1000)])
+    assert daemon.chat("m", "Hi")["message"]["content"] == "Done."
     results = [m["content"] for m in scripted.chats[-1]["messages"] if m["role"] == "tool"]
     assert len(results) == 64
     assert "first 64 calls" in results[-1]
