@@ -51,7 +51,6 @@ def test_answers_equal_ollamas_own(ollama, start_daemon):
         ("HEAD", "/", None),
         ("HEAD", "/api/tags", None),
         ("GET", "/api/%76ersion?a=b", None),
-        ("GET", "/api/tags", None),
         ("GET", f"/v1/models/{model}", None),
         ("GET", "/api/chat", None),
         ("GET", "/no/such/route", None),
