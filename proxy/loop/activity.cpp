@@ -42,6 +42,11 @@ std::string unavailable(std::string_view server) {
   return line("server {} is unavailable; `ollama-mcpd status` says why", code_span(server));
 }
 
+std::string empty_scope(std::string_view scope) {
+  return line("no tools this time: {} matches none; `ollama-mcpd tools` lists them",
+              code_span(scope));
+}
+
 std::string unknown_model(int status) {
   return line("no tools this time: Ollama answered {} when asked about the model", status);
 }

@@ -17,6 +17,7 @@ std::string progressed(std::string_view path, const mcp::Progress& progress);
 std::string ended(std::string_view path, std::string_view outcome, Clock::duration duration);
 std::string not_run(std::string_view path, std::string_view decision);
 std::string unavailable(std::string_view server);
+std::string empty_scope(std::string_view scope);
 std::string unknown_model(int status);
 std::string no_room(int64_t context);
 

@@ -124,11 +124,7 @@ Task<Action> TurnRunner::prepare(ChatRequest request) {
   if (!no_tools && !is_background_ && model.context > 0) {
     co_await services_.pool.settle();
     toolbox_ = services_.toolbox();
-    for (const std::string& server : services_.pool.unavailable()) {
-      if (tools::Scope(caller_.tool_scope).includes_server(server)) {
-        narrator_->report_later(activity::unavailable(server));
-      }
-    }
+    report_missing_tools();
   }
 
   conversation_.emplace(std::move(request.messages), caller_);
@@ -150,6 +146,17 @@ Task<Action> TurnRunner::prepare(ChatRequest request) {
                             .on_not_run = [this](const Call& call) { note_not_run(call); }},
                 *narrator_);
   co_return turn_->start();
+}
+
+void TurnRunner::report_missing_tools() {
+  const tools::Scope scope(caller_.tool_scope);
+  for (const std::string& server : services_.pool.unavailable()) {
+    if (scope.includes_server(server)) narrator_->report_later(activity::unavailable(server));
+  }
+  const auto in_scope = [&](const tools::Tool& tool) { return scope.includes(tool); };
+  if (!caller_.tool_scope.empty() && std::ranges::none_of(toolbox_->tools(), in_scope)) {
+    narrator_->report_later(activity::empty_scope(caller_.tool_scope));
+  }
 }
 
 void TurnRunner::note_not_run(const Call& call) {

@@ -20,6 +20,7 @@ class TurnRunner {
   Task<> play(ChatRequest request);
   Task<Action> prepare(ChatRequest request);
   Task<ollama::Model> look_up_model(const ChatRequest& request);
+  void report_missing_tools();
   void note_not_run(const Call& call);
 
   // Each returns the next action, or nothing after the last event.

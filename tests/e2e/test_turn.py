@@ -184,6 +184,13 @@ def test_progress_goes_where_it_does_no_harm(start_daemon, scripted, config, fie
     assert scripted.chats[-1]["messages"][1] == {"role": "assistant", "content": "Done."}
 
 
+def test_a_misspelt_scope_is_pointed_out(start_daemon, scripted):
+    daemon = start_daemon(scripted)
+    reply = daemon.chat("m", "hi", headers={"X-MCP-Tools": "clok"})
+    assert "`clok` matches none" in reply["message"]["thinking"]
+    assert "thinking" not in daemon.chat("m", "hi", headers={"X-MCP-Tools": "clock"})["message"]
+
+
 def test_background_requests_get_no_tools_and_leave_nothing(start_daemon, scripted):
     daemon = start_daemon(scripted)
     daemon.chat("m", "### Task:\nGive a title.\n<chat_history>\nUSER: hi\n</chat_history>")
