@@ -3,7 +3,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - clangxx=22.1
+  - clangxx=22.1.0 # with the next line, the very build of .ci/environment.yml
+  - libclang-cpp22.1=22.1.0
   - compiler-rt=22.1
   - lld=22.1
   - cmake=4
