@@ -11,7 +11,8 @@ using testing::HasSubstr;
 constexpr std::array chat_paths{chat, completions, responses, messages};
 
 std::unique_ptr<Encoder> started(std::string_view path, bool stream) {
-  auto encoder = decode(path, body_with(path, fmt::format(R"("stream":{})", stream))).value().encoder;
+  auto encoder =
+      decode(path, body_with(path, fmt::format(R"("stream":{})", stream))).value().encoder;
   encoder->start("m");
   return encoder;
 }
