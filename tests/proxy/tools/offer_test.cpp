@@ -33,6 +33,7 @@ json::array client_tools(std::initializer_list<const char*> names) {
 // a000, a001...
 mcp::Offering many(const std::string& name, int count, std::string instructions = "") {
   std::vector<mcp::Tool> tools;
+  tools.reserve(count);
   for (int i = 0; i < count; ++i) {
     tools.push_back({fmt::format("{}{:03}", name, i), "Does one of many things for the user.",
                      parsed(R"({"properties": {"path": {"type": "string"}}})")});

@@ -126,10 +126,10 @@ TEST(TextCalls, OtherSpellingsOfOneCall) {
           "<|python_tag|>" + add_json + "<|eot_id|>",
           "<|tool_call_start|>[add(a=1, b=2)]<|tool_call_end|>",
           R"([TOOL_CALLS]add[CALL_ID]a1b2c3[ARGS]{"a": 1, "b": 2})",
-          "<tool_call>add\n<arg_key>a</arg_key>\n<arg_value>1</arg_value>\n"
-          "<arg_key>b</arg_key><arg_value>2</arg_value>\n</tool_call>",
-          R"(<function_calls><invoke name="add"><parameter name="a">1</parameter>)"
-          R"(<parameter name="b">2</parameter></invoke></function_calls>)",
+          ("<tool_call>add\n<arg_key>a</arg_key>\n<arg_value>1</arg_value>\n"
+           "<arg_key>b</arg_key><arg_value>2</arg_value>\n</tool_call>"),
+          (R"(<function_calls><invoke name="add"><parameter name="a">1</parameter>)"
+           R"(<parameter name="b">2</parameter></invoke></function_calls>)"),
           R"({"tool_calls": [{"id": "1", "function": {"name": "add", "arguments": "{'a':1,'b':2}"}}]})",
           R"({"function": "add", "params": {"a": 1, "b": 2}})",
           add_json + "\n</tool_call>"}) {
@@ -140,13 +140,15 @@ TEST(TextCalls, OtherSpellingsOfOneCall) {
 }
 
 TEST(TextCalls, SeveralCallsInOneReply) {
-  for (const std::string& text : std::vector<std::string>{
-           add_json + "\n" + add_json, "<tool_call>" + add_json + "\n" + add_json + "</tool_call>",
-           "```tool_code\nadd(a=1, b=2)\nprint(add(a=1, b=2))\n```",
-           "```json\n" + add_json + "\n```\n```json\n" + add_json + "\n```",
-           "```\n" + add_call + "\n" + add_call + "\n```",
-           R"([TOOL_CALLS]add[ARGS]{"a":1,"b":2}[TOOL_CALLS]add[ARGS]{"a":1,"b":2})",
-           add_call + "\nAnd once more:\n" + add_call}) {
+  const std::vector<std::string> replies{
+      add_json + "\n" + add_json,
+      "<tool_call>" + add_json + "\n" + add_json + "</tool_call>",
+      "```tool_code\nadd(a=1, b=2)\nprint(add(a=1, b=2))\n```",
+      "```json\n" + add_json + "\n```\n```json\n" + add_json + "\n```",
+      "```\n" + add_call + "\n" + add_call + "\n```",
+      R"([TOOL_CALLS]add[ARGS]{"a":1,"b":2}[TOOL_CALLS]add[ARGS]{"a":1,"b":2})",
+      add_call + "\nAnd once more:\n" + add_call};
+  for (const std::string& text : replies) {
     EXPECT_EQ(scan_at_every_split(text).calls, json::array(2, one_add[0])) << text;
   }
 }
@@ -172,9 +174,9 @@ TEST(TextCalls, QuotedAndUnfinishedCallsAreText) {
           R"(<tool_call>{"name": "write_file", "arguments": {"content": "<function=list_tags></function>)",
           "<function=add><parameter=a>1</parameter>",
           "```tool_code\nprint(\"hello\")\n```",
-          "<tools>\n"
-          R"({"name": "add", "description": "Adds.", "parameters": {}})"
-          "\n</tools>",
+          ("<tools>\n"
+           R"({"name": "add", "description": "Adds.", "parameters": {}})"
+           "\n</tools>"),
           "<tool_call>" + std::string(300, '[')}) {
     EXPECT_EQ(scan_at_every_split(text), Scanned{text}) << text;
   }
