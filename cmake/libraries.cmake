@@ -22,15 +22,17 @@ set(mcpd_precompiled_headers
   <boost/asio/any_io_executor.hpp> <boost/asio/awaitable.hpp> <boost/asio/io_context.hpp>
   <boost/asio/use_awaitable.hpp> <boost/json.hpp> <fmt/format.h> <fmt/ranges.h>)
 
+# A target of its own: GCC ignores a header that was precompiled with macros that its user lacks.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(mcpd_precompiled STATIC ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(mcpd_precompiled PRIVATE mcpd_settings)
+target_precompile_headers(mcpd_precompiled PRIVATE ${mcpd_precompiled_headers})
+
 # mcpd_library(NAME DEPENDENCY...): the sources of the current folder as mcpd_NAME.
 function(mcpd_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(mcpd_${name} STATIC ${sources})
   target_link_libraries(mcpd_${name} PUBLIC mcpd_settings ${ARGN})
-  if(name STREQUAL base)
-    target_precompile_headers(mcpd_base PRIVATE ${mcpd_precompiled_headers})
-  else()
-    target_precompile_headers(mcpd_${name} REUSE_FROM mcpd_base)
-  endif()
+  target_precompile_headers(mcpd_${name} REUSE_FROM mcpd_precompiled)
 endfunction()
